@@ -1,0 +1,24 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { InputError, messageOf } from '../common/errors.ts';
+import { printable } from '../common/text.ts';
+
+const program = new Command('paasgate')
+  .description('Admission webhook for Paas tenancy and volume ownership, with a tool that restores Node ages.')
+  .version(manifest.version)
+  .showHelpAfterError('Add --help to see the flags and examples.')
+  .exitOverride();
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}
+
+function report(error: unknown): number {
+  // Commander has printed its own message, the help or the version.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  console.error(`paasgate: ${messageOf(error).split('\n').map(printable).join('\n')}`);
+  return error instanceof InputError ? 2 : 1;
+}

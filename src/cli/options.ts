@@ -1,0 +1,17 @@
+import { type Command, Option } from 'commander';
+
+/** Adds kubectl's flags for choosing a cluster. They parse to `ClusterChoice`. */
+export function withClusterOptions(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', 'kubeconfig to use (default: $KUBECONFIG, ~/.kube/config, else in-cluster)')
+    .option('--context <name>', 'kubeconfig context to use');
+}
+
+/** `-o`, whose first format is the default. */
+export function outputOption(...formats: [string, ...string[]]): Option {
+  return new Option('-o, --output <format>', 'output format').choices(formats).default(formats[0]);
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
+}

@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import type { Agent, RequestOptions } from 'node:https';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { InputError } from '../common/errors.ts';
+import { causeOf } from '../common/read-text.ts';
+
+export interface ClusterChoice {
+  kubeconfig?: string;
+  context?: string;
+}
+
+export interface Credentials {
+  server: string;
+  /** The context's namespace. */
+  namespace: string | undefined;
+  /** Asked for each request, since tokens and client certificates rotate. */
+  requestOptions(): Promise<RequestOptions>;
+}
+
+/** Finds the cluster as kubectl does, but never falls back on localhost:8080. */
+export function loadCredentials(choice: ClusterChoice): Credentials {
+  const config = loadKubeConfig(choice.kubeconfig);
+  if (choice.context !== undefined) config.setCurrentContext(choice.context);
+  const context = config.getContextObject(config.getCurrentContext());
+  const cluster = config.getCurrentCluster();
+  if (!context || !cluster) {
+    const known = config.getContexts().map(({ name }) => name);
+    throw new InputError(
+      `the kubeconfig has no usable context "${config.getCurrentContext()}"; pass --context with one of: ${known.join(', ') || '(none)'}`,
+    );
+  }
+
+  let agent: Agent | undefined;
+  return {
+    server: cluster.server.replace(/\/+$/, ''),
+    namespace: context.namespace,
+    async requestOptions() {
+      const options: RequestOptions = {};
+      await config.applyToHTTPSOptions(options);
+      // The library makes an agent for each call. Keep the first, so that connections are reused.
+      const made = options.agent as Agent;
+      agent ??= Object.assign(made, { keepAlive: true });
+      Object.assign(agent.options, made.options);
+      return { ...options, agent };
+    },
+  };
+}
+
+function loadKubeConfig(flag: string | undefined): KubeConfig {
+  const merged = new KubeConfig();
+  const listed = process.env.KUBECONFIG || join(homedir(), '.kube', 'config');
+  const files = flag === undefined ? listed.split(delimiter).filter((file) => existsSync(file)) : [flag];
+  if (files.length === 0) {
+    if (!process.env.KUBERNETES_SERVICE_HOST) {
+      throw new InputError(`no cluster to talk to: there is no kubeconfig at ${listed}; pass --kubeconfig`);
+    }
+    merged.loadFromCluster();
+    return merged;
+  }
+  // kubectl lets the first file win; the library's own merge refuses a repeated name and takes the last context.
+  const configs = files.map(readKubeConfig);
+  merged.loadFromOptions({
+    clusters: configs.flatMap(({ clusters }) => clusters),
+    users: configs.flatMap(({ users }) => users),
+    contexts: configs.flatMap(({ contexts }) => contexts),
+    currentContext: configs.find(({ currentContext }) => currentContext)?.currentContext ?? '',
+  });
+  return merged;
+}
+
+function readKubeConfig(file: string): KubeConfig {
+  const config = new KubeConfig();
+  try {
+    config.loadFromFile(file);
+  } catch (error) {
+    // A YAML error goes on to quote the file, which holds keys.
+    throw new InputError(`cannot read the kubeconfig ${file}: ${causeOf(error).replace(/\n.*/s, '')}`);
+  }
+  return config;
+}

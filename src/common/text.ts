@@ -1,0 +1,17 @@
+/** Spells out control and direction characters, so that users' text cannot steer a terminal or forge a line. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** A user's value, quoted and cut short, for use in a message. */
+export function quote(value: string, limit = 80): string {
+  return `"${printable(value.length > limit ? `${value.slice(0, limit)}...` : value)}"`;
+}
+
+/** "1 Pod", "2 Pods". */
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
+}

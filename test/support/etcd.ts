@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import { issueCertificate } from './certificates.ts';
+import { agentFor, send } from './https.ts';
+import { freePort, start, tempDir, tool } from './processes.ts';
+
+/** A real etcd on loopback that wants client certificates. */
+export async function startEtcd(size = 1) {
+  const dir = tempDir();
+  const server = await issueCertificate(dir, 'etcd');
+  const client = await issueCertificate(dir, 'etcd-client');
+  const plans = [];
+  for (let i = 0; i < size; i++) {
+    plans.push({
+      name: `m${i}`,
+      endpoint: `https://127.0.0.1:${await freePort()}`,
+      peer: `http://127.0.0.1:${await freePort()}`,
+    });
+  }
+  const members = plans.map(({ name, endpoint, peer }) => ({
+    endpoint,
+    program: start(tool('etcd'), [
+      `--name=${name}`,
+      `--data-dir=${join(dir, name)}`,
+      `--listen-client-urls=${endpoint}`,
+      `--advertise-client-urls=${endpoint}`,
+      `--listen-peer-urls=${peer}`,
+      `--initial-advertise-peer-urls=${peer}`,
+      `--initial-cluster=${plans.map((plan) => `${plan.name}=${plan.peer}`).join()}`,
+      `--cert-file=${server.cert}`,
+      `--key-file=${server.key}`,
+      `--trusted-ca-file=${server.ca}`,
+      '--client-cert-auth',
+    ]),
+  }));
+  const agent = agentFor(client);
+  for (const { endpoint, program } of members) {
+    await program.until(async () => (await send(`${endpoint}/health`, { agent })).status === 200);
+  }
+  agent.destroy();
+  return {
+    members,
+    endpoints: members.map(({ endpoint }) => endpoint),
+    client,
+    stop: () => Promise.all(members.map(({ program }) => program.stop())),
+  };
+}
+export type Etcd = Awaited<ReturnType<typeof startEtcd>>;
