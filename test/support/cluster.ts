@@ -6,17 +6,27 @@ import { type Etcd, startEtcd } from './etcd.ts';
 import { agentFor, send } from './https.ts';
 import { freePort, mustRun, run, start, tempDir, tool } from './processes.ts';
 
-/** A real kube-apiserver on loopback, over `etcd` or one of its own. It has no controllers and no Nodes. */
-export async function startCluster(options: { etcd?: Etcd; flags?: string[] } = {}) {
+const WITHOUT_CONTROLLERS = [
+  '--endpoint-reconciler-type=none',
+  // No controller makes default service accounts or takes protection finalizers off.
+  '--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection',
+];
+
+/**
+ * A real kube-apiserver on loopback, over `etcd` or one of its own. It has no controllers and no Nodes.
+ * A caller that adds those, in a private network, passes the `address` at which Pods reach it.
+ */
+export async function startCluster(options: { etcd?: Etcd; flags?: string[]; address?: string } = {}) {
+  const { address = '127.0.0.1' } = options;
   const dir = tempDir();
   const etcd = options.etcd ?? (await startEtcd());
-  const serving = await issueCertificate(dir, 'apiserver');
+  const serving = await issueCertificate(dir, 'apiserver', { names: [`IP:${address}`, 'IP:10.96.0.1'] });
   const admin = await issueCertificate(dir, 'admin', { subject: '/CN=admin/O=system:masters' });
   const tokenKey = join(dir, 'tokens.key');
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   writeFileSync(tokenKey, privateKey.export({ type: 'sec1', format: 'pem' }));
   const port = await freePort();
-  const url = `https://127.0.0.1:${port}`;
+  const url = `https://${address}:${port}`;
   const agent = agentFor(admin);
 
   /** One call as the admin. A PATCH is a merge patch. */
@@ -27,9 +37,8 @@ export async function startCluster(options: { etcd?: Etcd; flags?: string[] } = 
 
   async function launch(flags = options.flags ?? []) {
     const program = start(tool('kube-apiserver'), [
-      '--bind-address=127.0.0.1',
-      '--advertise-address=127.0.0.1',
-      '--endpoint-reconciler-type=none',
+      `--bind-address=${address}`,
+      `--advertise-address=${address}`,
       `--secure-port=${port}`,
       `--etcd-servers=${etcd.endpoints.join()}`,
       `--etcd-cafile=${etcd.client.ca}`,
@@ -43,8 +52,7 @@ export async function startCluster(options: { etcd?: Etcd; flags?: string[] } = 
       `--service-account-signing-key-file=${tokenKey}`,
       '--service-account-issuer=https://kubernetes.default.svc',
       '--service-cluster-ip-range=10.96.0.0/24',
-      // No controller makes default service accounts or takes protection finalizers off.
-      '--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection',
+      ...(options.address ? [] : WITHOUT_CONTROLLERS),
       ...flags,
     ]);
     await program.until(async () => (await request('GET', '/readyz')).status === 200);
@@ -75,6 +83,7 @@ export async function startCluster(options: { etcd?: Etcd; flags?: string[] } = 
     port,
     etcd,
     admin,
+    tokenKey,
     kubeconfig,
     kubeconfigFor,
     request,

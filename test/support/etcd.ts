@@ -4,7 +4,7 @@ import { agentFor, send } from './https.ts';
 import { freePort, start, tempDir, tool } from './processes.ts';
 
 /** A real etcd on loopback that wants client certificates. */
-export async function startEtcd(size = 1) {
+export async function startEtcd(size = 1, clientPorts: number[] = []) {
   const dir = tempDir();
   const server = await issueCertificate(dir, 'etcd');
   const client = await issueCertificate(dir, 'etcd-client');
@@ -12,7 +12,7 @@ export async function startEtcd(size = 1) {
   for (let i = 0; i < size; i++) {
     plans.push({
       name: `m${i}`,
-      endpoint: `https://127.0.0.1:${await freePort()}`,
+      endpoint: `https://127.0.0.1:${clientPorts[i] ?? (await freePort())}`,
       peer: `http://127.0.0.1:${await freePort()}`,
     });
   }
