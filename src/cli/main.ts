@@ -3,12 +3,15 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { InputError, messageOf } from '../common/errors.ts';
 import { printable } from '../common/text.ts';
+import { addNodeAgeCommand } from './node-age/command.ts';
 
 const program = new Command('paasgate')
   .description('Admission webhook for Paas tenancy and volume ownership, with a tool that restores Node ages.')
   .version(manifest.version)
   .showHelpAfterError('Add --help to see the flags and examples.')
   .exitOverride();
+
+addNodeAgeCommand(program);
 
 try {
   await program.parseAsync();

@@ -1,0 +1,108 @@
+import { type Command, Option } from 'commander';
+import { DEFAULT_DISTRO, DEFAULT_ENDPOINT, DEFAULT_PREFIX, PRESETS } from '../../node-age/presets.ts';
+import { examples, outputOption, withClusterOptions } from '../options.ts';
+import type { ReadFlags } from './read.ts';
+import type { RestoreFlags, WriteFlags } from './write.ts';
+
+export function addNodeAgeCommand(program: Command): void {
+  const nodeAge = program.command('node-age').description('Read and change the ages of Nodes, in etcd');
+
+  withEtcdOptions(withClusterOptions(nodeAge.command('list')).addOption(outputOption('table', 'json')))
+    .description('Show the creation time and age of each Node; through the API server, unless given etcd flags')
+    .addHelpText('after', examples('paasgate node-age list', 'sudo paasgate node-age list --distro k3s -o json'))
+    .action(async (_, command: Command) => {
+      await (await import('./read.ts')).list(readFlags(command));
+    });
+
+  withEtcdOptions(withWriteOptions(nodeAge.command('set')))
+    .description('Change the creation time of one Node')
+    .argument('<node>', 'name of the Node')
+    .argument('<time>', 'RFC 3339, a date (UTC), Unix seconds, or an age such as 550d')
+    .addHelpText(
+      'after',
+      examples(
+        'sudo paasgate node-age set worker-1 2021-03-12T21:48:27Z',
+        'sudo paasgate node-age set worker-1 550d --distro rke2 --dry-run',
+      ),
+    )
+    .action(async (node: string, time: string, flags: WriteFlags) => {
+      await (await import('./write.ts')).set(node, time, flags);
+    });
+
+  withEtcdOptions(withClusterOptions(nodeAge.command('save')).addOption(outputOption('yaml', 'json', 'configmap')))
+    .description('Print an ages file, to keep before re-imaging; through the API server, unless given etcd flags')
+    .addHelpText(
+      'after',
+      examples(
+        'paasgate node-age save > ages.yaml',
+        'paasgate node-age save -o configmap | kubectl apply --server-side -f -',
+      ),
+    )
+    .action(async (_, command: Command) => {
+      await (await import('./read.ts')).save(readFlags(command));
+    });
+
+  const restore = nodeAge
+    .command('restore')
+    .description('Give Nodes the creation times in a file')
+    .requiredOption(
+      '-f, --filename <file>',
+      'an ages file, or Nodes as kubectl prints them; - for standard input',
+      collect,
+    )
+    .option('--node <name...>', 'restore only these Nodes of the file')
+    .option('--watch', 'keep running, and restore each Node once it has rejoined and is Ready');
+  withEtcdOptions(withWriteOptions(restore))
+    .addHelpText(
+      'after',
+      examples(
+        'sudo paasgate node-age restore -f ages.yaml',
+        'sudo paasgate node-age restore -f nodes.json --node worker-1 worker-2 --dry-run',
+        'sudo paasgate node-age restore -f ages.yaml --watch --yes --undo-file /var/lib/paasgate/',
+      ),
+    )
+    .action(async (flags: RestoreFlags) => {
+      await (await import('./write.ts')).restore(flags);
+    });
+}
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function withWriteOptions(command: Command): Command {
+  return command
+    .option('-y, --yes', 'write without asking')
+    .option('--dry-run', 'show the old and new times, and stop')
+    .option('--undo-file <path>', 'file or folder for the previous times; an existing file is kept', '.')
+    .addOption(outputOption('table', 'json'));
+}
+
+function etcdOptions(): Option[] {
+  const endpoints = `etcd's addresses, separated by commas (default: ${DEFAULT_ENDPOINT})`;
+  return [
+    new Option('--distro <name>', `where the certificates are (default: ${DEFAULT_DISTRO})`).choices(
+      Object.keys(PRESETS),
+    ),
+    new Option('--endpoints <urls>', endpoints).env('ETCDCTL_ENDPOINTS'),
+    new Option('--cacert <file>', "CA of etcd's certificate").env('ETCDCTL_CACERT'),
+    new Option('--cert <file>', 'client certificate').env('ETCDCTL_CERT'),
+    new Option('--key <file>', 'key of the client certificate').env('ETCDCTL_KEY'),
+    new Option('--prefix <path>', `the API server's --etcd-prefix (default: ${DEFAULT_PREFIX})`),
+    new Option('--encryption-config <file>', "the API server's --encryption-provider-config, if it covers Nodes"),
+  ];
+}
+
+function withEtcdOptions(command: Command): Command {
+  for (const option of etcdOptions()) command.addOption(option.helpGroup('etcd:'));
+  return command;
+}
+
+/** Flags choose between etcd and the API server; without any, the ETCDCTL_ variables do. */
+function readFlags(command: Command): ReadFlags {
+  const flags = command.opts<ReadFlags>();
+  const given = etcdOptions().filter((option) => command.getOptionValue(option.attributeName()));
+  if (flags.kubeconfig === undefined && flags.context === undefined) return { ...flags, fromEtcd: given.length > 0 };
+  const typed = given.find((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
+  if (typed)
+    command.error(`error: --${typed.name()} is for etcd, --kubeconfig and --context for the API server; choose one`);
+  return { ...flags, fromEtcd: false };
+}

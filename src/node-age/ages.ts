@@ -1,0 +1,36 @@
+import { InputError } from '../common/errors.ts';
+import { quote } from '../common/text.ts';
+import { formatTime } from './time.ts';
+
+/** Creation times by Node name. */
+export type Ages = Map<string, number>;
+
+/** The ConfigMap that the Job mounts. */
+export const CONFIG_MAP = { name: 'paasgate-node-age', namespace: 'paasgate-node-age', key: 'ages.yaml' };
+
+const LONGEST_NAME = 253;
+const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
+/** Names that some YAML reader would take for a number, a date, a boolean or null. */
+const NEEDS_QUOTES = /^(\d|(y|n|yes|no|on|off|true|false|null)$)/;
+
+export function checkNodeName(name: string): void {
+  if (name.length <= LONGEST_NAME && DNS_SUBDOMAIN.test(name)) return;
+  throw new InputError(`${quote(name)} is not a Node name, which has only lower-case letters, digits, "-" and "."`);
+}
+
+export function formatAges(ages: Ages, indent = ''): string {
+  return [...ages]
+    .map(([name, time]) => `${indent}${NEEDS_QUOTES.test(name) ? `"${name}"` : name}: "${formatTime(time)}"\n`)
+    .join('');
+}
+
+export function formatConfigMap(ages: Ages): string {
+  return `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: ${CONFIG_MAP.name}
+  namespace: ${CONFIG_MAP.namespace}
+data:
+  ${CONFIG_MAP.key}: |
+${formatAges(ages, '    ')}`;
+}

@@ -1,0 +1,89 @@
+// Restoring has two steps: a plan, which only reads and which the user gets to see, and then the writes.
+import type { Ages } from './ages.ts';
+import type { Change, NodeStore, WriteResult } from './node-store.ts';
+import { RecordError } from './record.ts';
+
+/** Enough for etcd to sync several writes at once, and too few to crowd out the API server. */
+const CONCURRENCY = 16;
+
+export type Status = 'planned' | 'unchanged' | 'refused' | WriteResult;
+
+/** Where things stand with one Node. */
+export interface Step {
+  name: string;
+  status: Status;
+  to: number;
+  from?: number;
+  ready?: boolean;
+  incarnation?: bigint;
+  /** Why the record is refused. */
+  cause?: string;
+}
+
+export const isPlanned = (step: Step): step is Step & Change => step.status === 'planned';
+
+export type Progress = (done: number, total: number) => void;
+
+export function plan(store: NodeStore, ages: Ages, progress?: Progress): Promise<Step[]> {
+  return mapConcurrently([...ages], progress, async ([name, to]): Promise<Step> => {
+    const node = await store.get(name);
+    if (!node) return { name, to, status: 'missing' };
+    const step = { name, to, incarnation: node.incarnation };
+    try {
+      const record = node.open();
+      // A rehearsal, so that a record which cannot be changed shows before anything is written.
+      if (record.created !== to) record.withCreated(to);
+      const status = record.created === to ? 'unchanged' : 'planned';
+      return { ...step, status, from: record.created, ready: record.ready };
+    } catch (error) {
+      return refused(step, error);
+    }
+  });
+}
+
+/** Carries out the planned steps, and returns all steps as they then stand. */
+export function apply(store: NodeStore, steps: Step[], progress?: Progress): Promise<Step[]> {
+  return mapConcurrently(steps, progress, async (step) => {
+    if (!isPlanned(step)) return step;
+    try {
+      return { ...step, status: await store.write(step) };
+    } catch (error) {
+      return refused(step, error);
+    }
+  });
+}
+
+/** The times that the planned steps will overwrite. */
+export function previousAges(steps: Step[]): Ages {
+  return new Map(steps.filter(isPlanned).map(({ name, from }) => [name, from]));
+}
+
+function refused(step: Omit<Step, 'status'>, error: unknown): Step {
+  if (!(error instanceof RecordError)) throw error;
+  return { ...step, status: 'refused', cause: error.message };
+}
+
+/** After a failure it starts no more work, and waits for what is under way. */
+async function mapConcurrently<Item, Result>(
+  items: Item[],
+  progress: Progress | undefined,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const results = new Array<Result>(items.length);
+  const queue = items.entries();
+  const failures: unknown[] = [];
+  let done = 0;
+  async function worker(): Promise<void> {
+    for (const [index, item] of queue) {
+      if (failures.length > 0) return;
+      results[index] = await work(item);
+      done++;
+      progress?.(done, items.length);
+    }
+  }
+  await Promise.all(
+    Array.from({ length: CONCURRENCY }, () => worker().catch((error: unknown) => failures.push(error))),
+  );
+  if (failures.length > 0) throw failures[0];
+  return results;
+}

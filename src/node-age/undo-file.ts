@@ -1,0 +1,80 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { link, mkdir, open, rename, rm, stat } from 'node:fs/promises';
+import { dirname, join, parse, resolve, sep } from 'node:path';
+import { InputError } from '../common/errors.ts';
+import { causeOf } from '../common/read-text.ts';
+import { type Ages, formatAges } from './ages.ts';
+import { currentTime, formatTime } from './time.ts';
+
+const HEADING = '# The times that paasgate node-age overwrote. To undo: paasgate node-age restore -f THIS_FILE\n';
+
+/** The ages file that undoes one run. At any moment it is whole or absent, and it never replaces another run's. */
+export class UndoFile {
+  /** Known after the first save. */
+  path: string | undefined;
+  private readonly ages: Ages = new Map();
+
+  private constructor(
+    private readonly folder: string,
+    private readonly fileName: string | undefined,
+  ) {}
+
+  /** `choice` is a file or a folder. It fails now if no file can be made there. */
+  static async prepare(choice: string): Promise<UndoFile> {
+    const isFolder = choice.endsWith(sep) || (await stat(choice).catch(() => undefined))?.isDirectory();
+    const { dir, base } = parse(resolve(choice));
+    const file = isFolder ? new UndoFile(resolve(choice), undefined) : new UndoFile(dir, base);
+    await file.withDraft(() => Promise.resolve());
+    return file;
+  }
+
+  /** Adds these times, and returns the path once they are on disk. */
+  async save(ages: Ages): Promise<string> {
+    for (const [name, time] of ages) this.ages.set(name, time);
+    return this.withDraft(async (draft) => {
+      if (this.path) await rename(draft, this.path);
+      this.path ??= await this.linkToFreeName(draft);
+      await flush(dirname(this.path), 'r');
+      return this.path;
+    });
+  }
+
+  private async withDraft<Result>(publish: (draft: string) => Promise<Result>): Promise<Result> {
+    const draft = join(this.folder, `.paasgate-${randomUUID()}.tmp`);
+    try {
+      if (!existsSync(this.folder)) await mkdir(this.folder);
+      await flush(draft, 'wx', HEADING + formatAges(this.ages));
+      return await publish(draft);
+    } catch (error) {
+      throw new InputError(`cannot write the undo file in ${this.folder}: ${causeOf(error)}; pass another --undo-file`);
+    } finally {
+      await rm(draft).catch(() => undefined);
+    }
+  }
+
+  /** Unlike a rename, a link fails where a file exists. */
+  private async linkToFreeName(draft: string): Promise<string> {
+    const { name, ext } = parse(this.fileName ?? 'node-age-undo.yaml');
+    const stamped = `${name}-${formatTime(currentTime()).replace(/[-:]/g, '')}`;
+    for (let attempt = this.fileName ? 0 : 1; ; attempt++) {
+      const path = join(this.folder, ([name, stamped][attempt] ?? `${stamped}_${attempt}`) + ext);
+      try {
+        await link(draft, path);
+        return path;
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+      }
+    }
+  }
+}
+
+async function flush(path: string, flags: string, text?: string): Promise<void> {
+  const handle = await open(path, flags);
+  try {
+    if (text !== undefined) await handle.writeFile(text);
+    await handle.sync();
+  } finally {
+    await handle.close();
+  }
+}
