@@ -1,6 +1,25 @@
 // Bundles the command. Each dynamic import becomes a chunk, so a command loads only what it uses.
 import { rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Ajv } from 'ajv';
+import standalone from 'ajv/dist/standalone/index.js';
 import { build } from 'esbuild';
+import { ajvOptions } from '../src/common/schema.ts';
+
+/** Replaces each *.schema.ts, which exports only validators and types, with the code that ajv generates for it. */
+const precompileSchemas = {
+  name: 'precompile-schemas',
+  setup(bundler) {
+    bundler.onLoad({ filter: /[.]schema[.]ts$/ }, async ({ path }) => {
+      const validators = Object.entries(await import(pathToFileURL(path).href));
+      const ajv = new Ajv({ ...ajvOptions, code: { source: true, esm: true } });
+      for (const [name, { schema }] of validators) ajv.addSchema(schema, name);
+      const names = Object.fromEntries(validators.map(([name]) => [name, name]));
+      return { contents: standalone(ajv, names), resolveDir: dirname(path) };
+    });
+  },
+};
 
 rmSync('dist', { recursive: true, force: true });
 await build({
@@ -13,6 +32,7 @@ await build({
   target: 'node20.19',
   minifyWhitespace: true,
   legalComments: 'linked',
+  plugins: [precompileSchemas],
   // Bundled CommonJS libraries still call require() for Node's own modules.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",

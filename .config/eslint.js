@@ -10,6 +10,9 @@ const layers = {
   fsgroup: ['common', 'admission'],
   cluster: ['common'],
   server: ['common', 'admission'],
+  settings: ['common', 'paas', 'fsgroup'],
+  facts: ['common', 'paas', 'fsgroup', 'cluster'],
+  webhook: ['common', 'admission', 'paas', 'fsgroup', 'cluster', 'facts'],
   'node-age': ['common'],
 };
 const pureLayers = ['admission', 'paas', 'fsgroup'];
@@ -43,6 +46,8 @@ export default defineConfig(
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      // The Kubernetes client declares plain JSON as classes.
+      '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
       complexity: ['error', { max: 15, variant: 'modified' }],
       'max-depth': ['error', 3],
       'max-lines': ['error', 250],

@@ -15,3 +15,20 @@ export function quote(value: string, limit = 80): string {
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }
+
+/** "a, b and 3 more". */
+export function listOf(items: readonly string[], limit: number): string {
+  const shown = items.slice(0, limit).join(', ');
+  return items.length > limit ? `${shown} and ${items.length - limit} more` : shown;
+}
+
+export type FieldPath = readonly (string | number)[];
+
+/** A path as Kubernetes writes it: `spec.groups[0]`. */
+export function fieldName(path: FieldPath): string {
+  const steps = path.map((step) => {
+    if (typeof step === 'number') return `[${step}]`;
+    return /^[\w-]{1,80}$/.test(step) ? `.${step}` : `[${quote(step)}]`;
+  });
+  return steps.join('').replace(/^\./, '');
+}
