@@ -1,0 +1,26 @@
+import type { Finding } from '../admission/decision.ts';
+
+/** Every rule that denies, with the words for its Event. Those are fixed, since anyone may be behind a review. */
+export const DENIALS = {
+  'paasns-outside-hierarchy': 'this namespace belongs to no Paas',
+  'paasns-wrong-paas': 'spec.paas is not the Paas that this namespace belongs to',
+  'paas-terminating': 'the Paas is being deleted',
+  'paasns-loop': 'it asks for its own namespace, or one above it',
+  'unknown-group': 'spec.groups names a group that the Paas does not have',
+  'invalid-namespace-name': 'the name of the resulting namespace is not allowed',
+  'namespace-already-claimed': 'another Paas claims the resulting namespace',
+  'namespace-not-adoptable': 'the resulting namespace exists, and is not held by this Paas',
+} as const;
+
+export interface Violation extends Finding {
+  rule: keyof typeof DENIALS;
+}
+
+export interface Warning extends Finding {
+  rule: 'paasns-in-system-namespace' | 'duplicate-claim' | 'stacked-namespaces-lost';
+}
+
+export interface Verdict {
+  violations: Violation[];
+  warnings: Warning[];
+}

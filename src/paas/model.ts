@@ -1,0 +1,109 @@
+// One inner model for both generations of the operator's API.
+import type { V1Namespace } from '@kubernetes/client-node';
+import type { PaasConfigObject, PaasNsObject, PaasObject, Quotas } from './objects.schema.ts';
+
+export const PAAS_GROUP = 'cpet.belastingdienst.nl';
+export const ADOPT_BY = 'paasgate.io/adopt-by';
+const MANAGED_BY = `${PAAS_GROUP}/managed-by-paas`;
+/** The holder of a namespace that another kind of controller owns. No Paas can have this name. */
+const STRANGER = '(another controller)';
+
+export interface Paas {
+  name: string;
+  /** Only v1alpha1 is served, so the operator is 1.x and makes a system namespace. */
+  legacy: boolean;
+  terminating: boolean;
+  /** Each name in `spec.namespaces`, with its index or key there. */
+  namespaces: ReadonlyMap<string, string | number>;
+  capabilities: ReadonlySet<string>;
+  groups: readonly string[];
+}
+
+/** All that the hierarchy needs of a stored PaasNS. */
+export interface PaasNsRef {
+  name: string;
+  namespace: string;
+}
+
+export interface PaasNs extends PaasNsRef {
+  paas: string | undefined;
+  groups: readonly string[];
+  terminating: boolean;
+}
+
+export interface HeldNamespace {
+  name: string;
+  holder: string | undefined;
+}
+
+export interface PaasConfig {
+  name: string;
+  active: boolean;
+  capabilitiesWithQuota: readonly string[];
+  paasNsPattern: string | undefined;
+  namespacePattern: string | undefined;
+}
+
+/** All that the tenancy policy knows of a cluster. */
+export interface PaasFacts {
+  paas(name: string): Paas | undefined;
+  namespace(name: string): HeldNamespace | undefined;
+  activeConfig(): PaasConfig | undefined;
+  /** The PaasNS objects of this name in namespaces that start with the name of `paas`. */
+  paasNsNamed(name: string, paas: string): readonly PaasNsRef[];
+  paasNsIn(namespace: string): readonly PaasNsRef[];
+}
+
+/** `servedVersion` is the cluster's best version, if the object may have come in another. */
+export function readPaas({ apiVersion, metadata, spec = {} }: PaasObject, servedVersion?: string): Paas {
+  const isV1alpha1 = apiVersion.endsWith('/v1alpha1');
+  const { namespaces = [], capabilities = {}, groups = {} } = spec;
+  const entries = Array.isArray(namespaces)
+    ? namespaces.map((name, index) => [name, index] as const)
+    : Object.keys(namespaces).map((name) => [name, name] as const);
+  return {
+    name: metadata.name,
+    legacy: isV1alpha1 && servedVersion !== 'v1alpha2',
+    terminating: Boolean(metadata.deletionTimestamp),
+    // In v1alpha1 a capability's key hides the same name here, enabled or not.
+    namespaces: new Map<string, string | number>(
+      entries.filter(([name]) => !(isV1alpha1 && Object.hasOwn(capabilities, name))),
+    ),
+    capabilities: new Set(Object.keys(capabilities).filter((name) => !isV1alpha1 || capabilities[name]?.enabled)),
+    groups: Object.keys(groups),
+  };
+}
+
+export function readPaasNs({ metadata, spec = {} }: PaasNsObject, namespace: string): PaasNs {
+  return {
+    name: metadata.name,
+    namespace,
+    // The operator's older docs spell it with a capital. Go clients send "" for a field that is not set.
+    paas: spec.paas || spec.Paas || undefined,
+    groups: spec.groups ?? [],
+    terminating: Boolean(metadata.deletionTimestamp),
+  };
+}
+
+export function readPaasConfig({ metadata, spec = {}, status }: PaasConfigObject): PaasConfig {
+  const forPaasNs = spec.validations?.paasNs?.name || undefined;
+  const forNamespaces = spec.validations?.paas?.namespaceName || undefined;
+  const capabilities = Object.entries(spec.capabilities ?? {});
+  return {
+    name: metadata.name,
+    active: status?.conditions?.some(({ type, status }) => type === 'Active' && status === 'True') ?? false,
+    capabilitiesWithQuota: capabilities.filter(([, { quotas }]) => hasQuota(quotas)).map(([name]) => name),
+    paasNsPattern: forPaasNs ?? forNamespaces,
+    namespacePattern: forNamespaces ?? forPaasNs,
+  };
+}
+
+function hasQuota({ defaults, min, max }: Quotas = {}): boolean {
+  return Object.keys({ ...defaults, ...min, ...max }).length > 0;
+}
+
+export function holderOf({ metadata = {} }: V1Namespace): string | undefined {
+  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+  if (owner) return owner.kind === 'Paas' && owner.apiVersion.startsWith(`${PAAS_GROUP}/`) ? owner.name : STRANGER;
+  return metadata.labels?.[MANAGED_BY] || metadata.annotations?.[ADOPT_BY] || undefined;
+}
