@@ -1,0 +1,47 @@
+// The fields that are read of a Pod. A mutating webhook sees it before the API server has validated it.
+import type { V1Pod } from '@kubernetes/client-node';
+import { arrayOf, boolean, compile, integer, mapOf, object, orNull, string } from '../common/schema.ts';
+
+const metadata = object({ name: string, generateName: string, labels: mapOf(string), annotations: mapOf(string) });
+const identity = { runAsUser: integer, runAsGroup: integer, runAsNonRoot: boolean };
+const container = object({
+  name: string,
+  securityContext: object(identity),
+  volumeMounts: arrayOf(object({ name: string, readOnly: boolean })),
+});
+const items = arrayOf(object({ mode: integer }));
+const files = object({ defaultMode: integer, items });
+const claimSpec = object({
+  storageClassName: string,
+  volumeName: string,
+  volumeMode: string,
+  accessModes: arrayOf(string),
+  resources: object({ requests: object({ storage: { type: ['string', 'number'] } }) }),
+});
+const volume = object({
+  name: string,
+  persistentVolumeClaim: object({ claimName: string, readOnly: boolean }, ['claimName']),
+  ephemeral: object({ volumeClaimTemplate: object({ metadata, spec: claimSpec }) }),
+  csi: object({ driver: string, fsType: string, readOnly: boolean }, ['driver']),
+  secret: files,
+  configMap: files,
+  downwardAPI: files,
+  projected: object({
+    defaultMode: integer,
+    sources: orNull(arrayOf(object({ secret: files, configMap: files, downwardAPI: files }))),
+  }),
+});
+
+export const isPod = compile<V1Pod>(
+  object({
+    metadata,
+    spec: object({
+      os: object({ name: string }),
+      hostUsers: boolean,
+      securityContext: object({ ...identity, fsGroup: integer, fsGroupChangePolicy: string }),
+      containers: orNull(arrayOf(container)),
+      initContainers: arrayOf(container),
+      volumes: arrayOf(volume),
+    }),
+  }),
+);

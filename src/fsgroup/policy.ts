@@ -1,0 +1,92 @@
+import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
+import { ALLOWED, type Decision, type Finding, type Notice, type Subject } from '../admission/decision.ts';
+import { mountsOf } from './containers.ts';
+import { INJECT_LABEL } from './markers.ts';
+import { reasonPatch, securityPatch } from './patch.ts';
+import type { Concern, GroupRecord, Ruling, Situation } from './situation.ts';
+import { rule } from './table.ts';
+import { type Context, type DataVolume, dataVolumesOf, isAffected } from './volumes.ts';
+
+export interface PodDecision extends Decision {
+  reason: string;
+  /** The group that is injected, or in warn mode would be. */
+  group?: number;
+  volumes: readonly DataVolume[];
+  records: readonly GroupRecord[];
+}
+
+/** The fsGroup policy. It never denies. */
+export function decidePod(pod: V1Pod, context: Context): PodDecision {
+  const { facts, namespace, settings, now } = context;
+  const label = pod.metadata?.labels?.[INJECT_LABEL] ?? facts.namespace(namespace)?.inject;
+  const exemption = exemptionOf(pod, label, context);
+  if (exemption) return { ...ALLOWED, outcome: 'opted-out', reason: exemption, volumes: [], records: [] };
+
+  const spec = pod.spec ?? ({} as V1PodSpec);
+  const mounts = mountsOf(spec);
+  const volumes = dataVolumesOf(spec, mounts, context);
+  const affected = volumes.filter(isAffected);
+  const numbered = affected.filter(({ claim }) => claim?.group !== undefined);
+  const situation = {
+    namespace,
+    facts,
+    settings,
+    now,
+    pod,
+    spec,
+    mounts,
+    volumes,
+    affected,
+    numbered,
+    isForced: label === 'always',
+  };
+  return settings.mode === 'warn' ? announce(rule(situation), situation) : carryOut(rule(situation), situation);
+}
+
+function exemptionOf({ metadata, spec }: V1Pod, label: string | undefined, { settings }: Context): string | undefined {
+  if (settings.mode === 'off') return 'fsGroup.mode is off';
+  if (label === 'never') return `the label ${INJECT_LABEL} is never`;
+  if (spec?.os?.name === 'windows') return 'a Windows Pod may not have an fsGroup';
+  return metadata?.annotations?.['kubernetes.io/config.mirror'] === undefined ? undefined : 'it is a mirror Pod';
+}
+
+function carryOut(ruling: Ruling, { pod, namespace, volumes, affected }: Situation): PodDecision {
+  const { outcome, reason, group, concerns = [], records = [] } = ruling;
+  const patch = securityPatch(pod, ruling);
+  if (affected.length > 0 || concerns.length > 0) patch.push(...reasonPatch(pod, ruling));
+  const subject = {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    namespace,
+    name: pod.metadata?.name ?? pod.metadata?.generateName ?? '',
+  };
+  const warnings = concerns.map(warningOf);
+  const notices = concerns.flatMap(noticesOf);
+  return { outcome, reason, group, subject, violations: [], warnings, notices, patch, volumes, records };
+}
+
+/** Warn mode: says what would happen, and changes nothing. */
+function announce(ruling: Ruling, situation: Situation): PodDecision {
+  const { outcome, reason, group, concerns = [] } = ruling;
+  const addsOnlyPolicy = group === undefined && securityPatch(situation.pod, ruling).length > 0;
+  const change =
+    group === undefined ? addsOnlyPolicy && 'fsGroupChangePolicy OnRootMismatch' : `fsGroup ${group}, ${reason}`;
+  const preview = change
+    ? [{ rule: 'would-inject', message: `Would set ${change}.`, volumes: situation.affected }]
+    : [];
+  const decision = carryOut({ ...ruling, concerns: [...preview, ...concerns] }, situation);
+  return { ...decision, outcome: outcome === 'injected' ? 'would-inject' : outcome, patch: [], records: [] };
+}
+
+function warningOf({ rule, message, volumes: [volume] }: Concern): Finding {
+  return { rule, message, path: volume ? ['spec', 'volumes', volume.index] : ['spec'] };
+}
+
+function noticesOf({ rule, message, volumes }: Concern): Notice[] {
+  return volumes.flatMap(({ kind, claim }) => {
+    if (kind !== 'claim' || !claim) return [];
+    const { name, namespace, uid } = claim;
+    const subject: Subject = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', name, namespace, uid };
+    return { subject, reason: 'FsGroup', message: `[${rule}] ${message}` };
+  });
+}

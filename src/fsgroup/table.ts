@@ -1,0 +1,146 @@
+// The decision table. The first row that matches wins.
+import { validName } from '../common/names.ts';
+import { hasPrivateFile } from './containers.ts';
+import { chooseGroup } from './group.ts';
+import { GROUP_ANNOTATION, HANDS_OFF, INJECT_LABEL, injectedGroupOf, parseGroup } from './markers.ts';
+import { type Concern, recordsFor, type Ruling, type Situation } from './situation.ts';
+import { type DataVolume, whyNotFresh } from './volumes.ts';
+
+type Row = (situation: Situation) => Ruling | undefined;
+
+const ROWS: Row[] = [handsOff, ownGroup, missingClaim, noAffectedVolume];
+/** These spare existing data and root's habits; the label `always` skips them. */
+const CAUTIOUS_ROWS: Row[] = [...ROWS, mayRunAsRoot, privateFiles, existingData];
+
+export function rule(situation: Situation): Ruling {
+  for (const row of situation.isForced ? ROWS : CAUTIOUS_ROWS) {
+    const ruling = row(situation);
+    if (ruling) return ruling;
+  }
+  return inject(situation);
+}
+
+function handsOff({ numbered }: Situation): Ruling | undefined {
+  const volume = numbered.find(({ claim }) => claim?.group === HANDS_OFF);
+  return volume && { outcome: 'opted-out', reason: `${volume.label} has ${GROUP_ANNOTATION}: ${HANDS_OFF}` };
+}
+
+function ownGroup({ pod, spec, volumes, affected, numbered, settings }: Situation): Ruling | undefined {
+  const group = spec.securityContext?.fsGroup;
+  if (group === undefined) return undefined;
+  const renumbered = numbered.filter(({ claim }) => (parseGroup(claim?.group ?? '') ?? group) !== group);
+  // paasgate sees its own work again when it is reinvoked, and when the stored Pod confirms a record.
+  const unrecorded =
+    injectedGroupOf(pod) === undefined ? [] : affected.filter(({ claim }) => claim?.group === undefined);
+  return {
+    outcome: 'kept',
+    reason: `the Pod has its own fsGroup ${group}`,
+    addsChangePolicy: settings.addChangePolicy && affected.some(({ reach }) => reach.action !== 'delegate'),
+    concerns: [
+      ...volumes.filter(isWritableAndIgnored).map((volume) => groupIgnored(volume, group)),
+      ...renumbered.map((volume) => groupChanged(volume, group)),
+    ],
+    records: recordsFor([...renumbered, ...unrecorded], group),
+  };
+}
+
+function missingClaim({ volumes }: Situation): Ruling | undefined {
+  const missing = volumes.filter(({ kind }) => kind === 'missing-claim');
+  return refusal(
+    'claim-missing',
+    missing,
+    ({ label }) => `${label} does not exist. Create it first, then recreate the Pod`,
+  );
+}
+
+function noAffectedVolume({ volumes, affected }: Situation): Ruling | undefined {
+  if (affected.length > 0) return undefined;
+  const concerns = volumes.filter(isWritableAndIgnored).flatMap(lockedOut);
+  return { outcome: 'no-affected-volume', reason: concerns[0]?.message ?? 'fsGroup would reach no volume', concerns };
+}
+
+/** A root entrypoint may chmod the volume's root, after which every start would walk it. */
+function mayRunAsRoot({ affected, numbered }: Situation): Ruling | undefined {
+  if (numbered.length > 0 || affected.some(({ mounts }) => mounts.some(({ isNonRoot }) => isNonRoot))) return undefined;
+  return {
+    outcome: 'may-run-as-root',
+    reason: 'no container that mounts the volume sets runAsNonRoot, or a runAsUser above 0',
+  };
+}
+
+function privateFiles({ spec, mounts, affected, numbered }: Situation): Ruling | undefined {
+  if (numbered.length > 0) return undefined;
+  const exposed = spec.volumes?.find((volume) => mounts.has(volume.name) && hasPrivateFile(volume));
+  if (!exposed) return undefined;
+  const problem = `it would make the files of volume ${validName(exposed.name)} readable by the group. If that is fine, give them mode 0440 or label the Pod ${INJECT_LABEL}=always`;
+  return withheld('private-files', problem, affected);
+}
+
+function existingData(situation: Situation): Ruling | undefined {
+  const causes = new Map<DataVolume, string>();
+  for (const volume of situation.affected) {
+    const cause = volume.claim?.group === undefined ? whyNotFresh(volume, situation) : undefined;
+    if (cause) causes.set(volume, cause);
+  }
+  if (causes.size === 0) return undefined;
+  const choice = chooseGroup(situation);
+  const group = 'group' in choice ? choice.group : situation.settings.default;
+  return refusal('existing-data', [...causes.keys()], (volume) => {
+    const optIn =
+      volume.kind === 'claim' && volume.claim
+        ? `run this and recreate the Pod: kubectl -n ${situation.namespace} annotate pvc ${volume.claim.name} ${GROUP_ANNOTATION}=${group}`
+        : `label the Pod ${INJECT_LABEL}=always`;
+    return `${volume.label} may hold data (${causes.get(volume) ?? ''}). To make all its files writable by group ${group}, for good, ${optIn}`;
+  });
+}
+
+function inject(situation: Situation): Ruling {
+  const choice = chooseGroup(situation);
+  if ('problem' in choice) return withheld(choice.outcome, choice.problem, situation.affected);
+  const unrecorded = situation.affected.filter(({ claim }) => claim?.group === undefined);
+  const { group, origin } = choice;
+  return { outcome: 'injected', reason: origin, group, addsChangePolicy: true, records: recordsFor(unrecorded, group) };
+}
+
+function isWritableAndIgnored({ reach, mounts }: DataVolume): boolean {
+  return reach.isCsi === true && reach.action === 'ignore' && mounts.some(({ readOnly }) => !readOnly);
+}
+
+const USE_OTHER_STORAGE = "Use another StorageClass, or set the owner in the storage's own options.";
+
+function lockedOut(volume: DataVolume): Concern[] {
+  const mount = volume.mounts.find(({ isNonRoot, readOnly }) => isNonRoot && !readOnly);
+  if (!mount) return [];
+  const message = `Non-root container ${validName(mount.container)} may be unable to write to ${volume.label}, and fsGroup cannot help: ${volume.reach.reason}. ${USE_OTHER_STORAGE}`;
+  return [{ rule: 'locked-out', message, volumes: [volume] }];
+}
+
+function groupIgnored(volume: DataVolume, group: number): Concern {
+  const message = `fsGroup ${group} will not apply to ${volume.label}: ${volume.reach.reason}. ${USE_OTHER_STORAGE}`;
+  return { rule: 'group-ignored', message, volumes: [volume] };
+}
+
+function groupChanged(volume: DataVolume, group: number): Concern {
+  const old = volume.claim?.group ?? '';
+  const message = `The Pod's fsGroup ${group} takes ${volume.label} from group ${old}, and Pods that run with ${old} may lose access. To keep it, set fsGroup to ${old}.`;
+  return { rule: 'group-changed', message, volumes: [volume] };
+}
+
+/** No group, for one problem that concerns all of `volumes`. */
+function withheld(outcome: Ruling['outcome'], problem: string, volumes: readonly DataVolume[]): Ruling {
+  return {
+    outcome,
+    reason: problem,
+    concerns: [{ rule: outcome, message: `No fsGroup was set: ${problem}`, volumes }],
+  };
+}
+
+/** No group, with a problem for each of `volumes`, if there are any. */
+function refusal(
+  outcome: Ruling['outcome'],
+  volumes: DataVolume[],
+  problemOf: (volume: DataVolume) => string,
+): Ruling | undefined {
+  const rulings = volumes.map((volume) => withheld(outcome, problemOf(volume), [volume]));
+  return rulings[0] && { ...rulings[0], concerns: rulings.flatMap(({ concerns = [] }) => concerns) };
+}
