@@ -33,7 +33,7 @@ export interface Call {
 }
 
 export interface Page<Item> {
-  metadata: { resourceVersion: string; continue?: string };
+  metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
   items: Item[];
 }
 

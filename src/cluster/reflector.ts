@@ -1,0 +1,127 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { messageOf } from '../common/errors.ts';
+import { type Api, ApiError, hasStatus } from './api.ts';
+import { backoffMs } from './backoff.ts';
+import { list, type Listing, pathOf, type Resource, servedVersion } from './resource.ts';
+import type { Named, Store } from './store.ts';
+import { watch } from './watch.ts';
+
+/** A resource, with the function that cuts its objects down to what is kept. */
+export interface Kind<Item extends Named> extends Resource {
+  read(object: never): Item;
+}
+
+export interface Timing {
+  /** Each watch lasts this long, plus up to a third. A quiet watch shows that it is alive by ending on time. */
+  watchSeconds: number;
+  graceMs: number;
+  /** How often to look for a resource that is not served. */
+  absentMs: number;
+}
+
+const DEFAULT_TIMING: Timing = { watchSeconds: 15, graceMs: 5000, absentMs: 5000 };
+/** A watch that ends sooner than this did not really work, and the next must not follow at once. */
+const SHORTEST_WATCH_MS = 900;
+
+/** Keeps a store equal to one resource of the cluster, by list and watch, through any failure. */
+export class Reflector<Item extends Named> {
+  /** The first list is in. */
+  hasListed = false;
+  /** As far as can be told, no change is being missed. */
+  isCurrent = false;
+  /** When the API server last gave a sign of life, on the clock of `performance.now()`. */
+  heardAt = 0;
+  /** Undefined while the resource is not served. */
+  version: string | undefined;
+  lists = 0;
+  failures = 0;
+  private position: Listing | undefined;
+
+  constructor(
+    private readonly api: Api,
+    readonly kind: Kind<Item>,
+    readonly store: Store<Item>,
+    private readonly log: Logger,
+    private readonly timing = DEFAULT_TIMING,
+  ) {}
+
+  /** Resolves when `signal` aborts, and never rejects. */
+  async run(signal: AbortSignal): Promise<void> {
+    let failuresInARow = 0;
+    while (!signal.aborted) {
+      let pauseMs = 0;
+      const startedAt = performance.now();
+      try {
+        this.position ??= await this.relist(signal);
+        if (this.position) await this.follow(this.position, signal);
+        else pauseMs = this.timing.absentMs;
+        failuresInARow = 0;
+      } catch (error) {
+        const hadWorked = this.isCurrent && performance.now() - startedAt > SHORTEST_WATCH_MS;
+        failuresInARow = hadWorked ? 1 : failuresInARow + 1;
+        pauseMs = backoffMs(failuresInARow, error);
+        this.fail(error, signal);
+      }
+      await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  /** Updates the store in place, so that a relist needs no second copy of it. */
+  private async relist(signal: AbortSignal): Promise<Listing | undefined> {
+    const seen = new Set<Item>();
+    const listing = await list(this.api, this.kind, { signal }, (objects) => {
+      this.isCurrent = false;
+      for (const object of objects) seen.add(this.store.set(this.kind.read(object as never)));
+    });
+    this.store.retain(seen);
+    if (!this.hasListed || listing?.version !== this.version) {
+      const state = listing ? 'cached' : 'not served; looking for it again from time to time';
+      this.log.info({ resource: this.kind.plural, version: listing?.version, objects: seen.size }, state);
+    }
+    if (listing) this.lists++;
+    this.version = listing?.version;
+    this.hasListed = true;
+    this.hear();
+    return listing;
+  }
+
+  private async follow(position: Listing, signal: AbortSignal): Promise<void> {
+    const { api, kind, store, timing } = this;
+    const startedAt = performance.now();
+    await watch(api, pathOf(kind, position.version), {
+      resourceVersion: position.resourceVersion,
+      seconds: Math.round(timing.watchSeconds * (1 + Math.random() / 3)),
+      graceMs: timing.graceMs,
+      signal,
+      onEvent: ({ type, object }) => {
+        if (type === 'DELETED') store.delete(kind.read(object as never));
+        else if (type !== 'BOOKMARK') store.set(kind.read(object as never));
+        position.resourceVersion = object.metadata.resourceVersion;
+        this.heardAt = performance.now();
+      },
+    });
+    if (performance.now() - startedAt < SHORTEST_WATCH_MS) throw new ApiError(0, 'the watch ended at once');
+    this.hear();
+    const mayHaveBetter = position.version !== kind.versions[0];
+    if (mayHaveBetter && (await servedVersion(api, kind, signal)) !== position.version) this.position = undefined;
+  }
+
+  private hear(): void {
+    this.heardAt = performance.now();
+    this.isCurrent = true;
+  }
+
+  /**
+   * After a failure, a watch from the old position replays what was missed, but nothing tells when it has caught up.
+   * So the store counts as current again only once such a watch has run its course, or after a list.
+   */
+  private fail(error: unknown, signal: AbortSignal): void {
+    this.isCurrent = false;
+    if (signal.aborted) return;
+    this.failures++;
+    // Too old (410), no longer served (404), or ahead of an etcd that was restored (504).
+    if (hasStatus(error, 404, 410, 504)) this.position = undefined;
+    this.log.warn({ resource: this.kind.plural, cause: messageOf(error) }, 'cannot follow; will try again');
+  }
+}

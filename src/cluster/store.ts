@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from 'node:util';
+
+export interface Named {
+  name: string;
+  namespace?: string;
+}
+
+export function keyOf({ name, namespace }: Named): string {
+  return namespace === undefined ? name : `${namespace}/${name}`;
+}
+
+/** Objects of one kind, by key and by any number of index terms. */
+export class Store<Item extends Named> {
+  /** Called with each item that comes, goes or changes. */
+  onChange: ((item: Item) => void) | undefined;
+  private readonly items = new Map<string, Item>();
+  private readonly index = new Map<string, Item[]>();
+
+  constructor(private readonly termsOf: (item: Item) => string[] = () => []) {}
+
+  get size(): number {
+    return this.items.size;
+  }
+
+  get(key: string): Item | undefined {
+    return this.items.get(key);
+  }
+
+  /** The result is a view: it changes with the store. */
+  find(term: string): readonly Item[] {
+    return this.index.get(term) ?? [];
+  }
+
+  values(): Item[] {
+    return [...this.items.values()];
+  }
+
+  /** Most updates leave the few fields that are kept alone, and are no change. Returns the item as it is kept. */
+  set(item: Item): Item {
+    const key = keyOf(item);
+    const old = this.items.get(key);
+    if (old && isDeepStrictEqual(old, item)) return old;
+    if (old) this.unindex(old);
+    this.items.set(key, item);
+    for (const term of this.termsOf(item)) {
+      const others = this.index.get(term);
+      if (others) others.push(item);
+      else this.index.set(term, [item]);
+    }
+    this.onChange?.(item);
+    return item;
+  }
+
+  delete(item: Named): void {
+    const key = keyOf(item);
+    const old = this.items.get(key);
+    if (!old) return;
+    this.items.delete(key);
+    this.unindex(old);
+    this.onChange?.(old);
+  }
+
+  /** Drops every other item. */
+  retain(kept: ReadonlySet<Item>): void {
+    for (const item of this.items.values()) if (!kept.has(item)) this.delete(item);
+  }
+
+  private unindex(item: Item): void {
+    for (const term of this.termsOf(item)) {
+      const others = this.index.get(term) ?? [];
+      others.splice(others.indexOf(item), 1);
+      if (others.length === 0) this.index.delete(term);
+    }
+  }
+}
