@@ -4,6 +4,7 @@ import manifest from '../../package.json' with { type: 'json' };
 import { InputError, messageOf } from '../common/errors.ts';
 import { printable } from '../common/text.ts';
 import { addNodeAgeCommand } from './node-age/command.ts';
+import { addServeCommand } from './serve/command.ts';
 
 const program = new Command('paasgate')
   .description('Admission webhook for Paas tenancy and volume ownership, with a tool that restores Node ages.')
@@ -11,6 +12,7 @@ const program = new Command('paasgate')
   .showHelpAfterError('Add --help to see the flags and examples.')
   .exitOverride();
 
+addServeCommand(program);
 addNodeAgeCommand(program);
 
 try {

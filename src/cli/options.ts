@@ -15,3 +15,7 @@ export function outputOption(...formats: [string, ...string[]]): Option {
 export function examples(...lines: string[]): string {
   return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
 }
+
+export function withSettingsOption(command: Command): Command {
+  return command.option('--config <file>', 'policy settings, in YAML');
+}

@@ -1,0 +1,45 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: paasgate
+  namespace: paasgate-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: paasgate
+rules:
+  # The cache, and live reads, which are lists too.
+  - apiGroups: [cpet.belastingdienst.nl]
+    resources: [paas, paasns, paasconfig]
+    verbs: [list, watch]
+  - apiGroups: ['']
+    resources: [namespaces, persistentvolumes, persistentvolumeclaims]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csidrivers]
+    verbs: [list, watch]
+  # Who mounts a new claim, and whether its first Pod was stored.
+  - apiGroups: ['']
+    resources: [pods]
+    verbs: [list, watch]
+  # Records. A ValidatingAdmissionPolicy confines the patch to one annotation.
+  - apiGroups: ['']
+    resources: [persistentvolumeclaims]
+    verbs: [get, patch]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: paasgate
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: paasgate
+subjects:
+  - kind: ServiceAccount
+    name: paasgate
+    namespace: paasgate-system

@@ -1,0 +1,40 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { examples, withClusterOptions, withSettingsOption } from '../options.ts';
+import type { ServeOptions } from './run.ts';
+
+export function addServeCommand(program: Command): void {
+  const command = program
+    .command('serve')
+    .description('run the admission webhook')
+    .requiredOption('--tls-cert-file <file>', 'serving certificate, in PEM; reloaded when it changes')
+    .requiredOption('--tls-key-file <file>', 'its key')
+    .option('--client-ca-file <file>', 'accept only callers with a certificate from this CA')
+    .option('--host <address>', 'address to listen on, for both ports', '127.0.0.1')
+    .option('--port <number>', 'HTTPS port for /validate and /mutate', port, 8443)
+    .option('--metrics-port <number>', 'HTTP port for /metrics, /healthz and /readyz', port, 8080)
+    .addOption(
+      new Option('--log-level <level>', 'debug logs every review')
+        .choices(['debug', 'info', 'warn', 'error'])
+        .default('info'),
+    )
+    .option('--shutdown-delay <seconds>', 'how long to keep answering after SIGTERM', seconds, 5);
+  withClusterOptions(withSettingsOption(command))
+    .addHelpText(
+      'after',
+      examples(
+        'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key',
+        'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key --host 0.0.0.0 --config settings.yaml',
+      ),
+    )
+    .action(async (options: ServeOptions) => (await import('./run.ts')).runServe(options));
+}
+
+function port(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535) throw new InvalidArgumentError('Give a number from 0 to 65535.');
+  return Number(text);
+}
+
+function seconds(text: string): number {
+  if (!/^\d{1,4}(\.\d+)?s?$/.test(text)) throw new InvalidArgumentError('Give a number of seconds, such as 5 or 5s.');
+  return parseFloat(text);
+}

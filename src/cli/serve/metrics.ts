@@ -1,0 +1,40 @@
+import type { Reflector } from '../../cluster/reflector.ts';
+import type { Named } from '../../cluster/store.ts';
+import type { Metrics } from '../../server/metrics.ts';
+import type { Recorder } from '../../webhook/recorder.ts';
+import type { Services } from '../../webhook/services.ts';
+
+/** Shows the state of the parts that talk to the cluster. */
+export function exposeMetrics(metrics: Metrics, { cache, live, events }: Services, recorder: Recorder): void {
+  const perResource = (name: string, help: string, valueOf: (reflector: Reflector<Named>) => number): void => {
+    metrics.sampled(name, help, ['resource'], () =>
+      [...cache.reflectors.values()].map((reflector) => [{ resource: reflector.kind.plural }, valueOf(reflector)]),
+    );
+  };
+  perResource('cache_objects', 'Objects in the cache.', ({ store }) => store.size);
+  perResource('cache_current', '1 while answers may come from the cache.', ({ isCurrent }) => Number(isCurrent));
+  perResource(
+    'cache_age_seconds',
+    'Time since the last sign of life.',
+    ({ heardAt }) => (performance.now() - heardAt) / 1000,
+  );
+  perResource('cache_lists_total', 'Full lists.', ({ lists }) => lists);
+  perResource('cache_failures_total', 'Lists and watches that failed.', ({ failures }) => failures);
+
+  const reads = metrics.counter(
+    'live_reads_total',
+    'Reads from the API server on behalf of reviews.',
+    'resource',
+    'result',
+  );
+  live.onRead = (resource, succeeded) => {
+    reads.inc({ resource, result: succeeded ? 'ok' : 'failed' });
+  };
+  metrics.sampled('records_total', 'Groups written on claims.', ['result'], () => [
+    [{ result: 'ok' }, recorder.written],
+    [{ result: 'failed' }, recorder.failed],
+  ]);
+  metrics.sampled('events_dropped_total', 'Events that were over the rate, or refused.', [], () => [
+    [{}, events.dropped],
+  ]);
+}

@@ -1,0 +1,82 @@
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { createSecureContext } from 'node:tls';
+import type { Logger } from 'pino';
+import { InputError, messageOf } from '../common/errors.ts';
+import { readText } from '../common/read-text.ts';
+
+/** Polling sees a Secret volume's symlink swap, which a watch on the file itself misses. */
+const POLL_MS = 1000;
+
+export interface TlsFiles {
+  tlsCertFile: string;
+  tlsKeyFile: string;
+  clientCaFile?: string;
+}
+
+export interface TlsMaterial {
+  cert: string;
+  key: string;
+  ca: string | undefined;
+}
+
+/** Reads the files, and proves that they can serve. */
+export async function readTls(files: TlsFiles): Promise<TlsMaterial> {
+  return proven(await read(files), files);
+}
+
+export function expiryOf({ cert }: TlsMaterial): Date {
+  return new Date(new X509Certificate(cert).validTo);
+}
+
+/** Calls `use` whenever the files hold something new that can serve. Until then the old pair stays. */
+export function followTls(
+  files: TlsFiles,
+  inUse: TlsMaterial,
+  log: Logger,
+  use: (material: TlsMaterial) => void,
+): void {
+  let lastProblem: string | undefined;
+  async function poll(): Promise<void> {
+    try {
+      const next = await read(files);
+      if (next.cert !== inUse.cert || next.key !== inUse.key || next.ca !== inUse.ca) {
+        use((inUse = proven(next, files)));
+        log.info({ expires: expiryOf(inUse) }, 'loaded a new certificate');
+      }
+      lastProblem = undefined;
+    } catch (error) {
+      if (messageOf(error) !== lastProblem) log.warn({ cause: messageOf(error) }, 'keeping the old certificate');
+      lastProblem = messageOf(error);
+    }
+    timer.refresh();
+  }
+  const timer = setTimeout(() => void poll(), POLL_MS).unref();
+}
+
+async function read({ tlsCertFile, tlsKeyFile, clientCaFile }: TlsFiles): Promise<TlsMaterial> {
+  return {
+    cert: await readText(tlsCertFile, 1),
+    key: await readText(tlsKeyFile, 1),
+    ca: clientCaFile === undefined ? undefined : await readText(clientCaFile, 1),
+  };
+}
+
+function proven(material: TlsMaterial, { tlsCertFile, tlsKeyFile, clientCaFile = '' }: TlsFiles): TlsMaterial {
+  const { cert, key, ca } = material;
+  // createSecureContext passes over empty text, so each part is parsed by itself first.
+  attempt(`${tlsCertFile} holds no PEM certificate`, () => new X509Certificate(cert));
+  if (ca !== undefined) attempt(`${clientCaFile} holds no PEM certificate`, () => new X509Certificate(ca));
+  attempt(`${tlsKeyFile} is not the unencrypted PEM key of ${tlsCertFile}`, () => {
+    if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))) throw new Error('they do not match');
+    createSecureContext(material);
+  });
+  return material;
+}
+
+function attempt(problem: string, step: () => unknown): void {
+  try {
+    step();
+  } catch (error) {
+    throw new InputError(`${problem} (${messageOf(error)})`);
+  }
+}

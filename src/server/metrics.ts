@@ -1,0 +1,60 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Decision } from '../admission/decision.ts';
+import { rulesOf } from '../admission/response.ts';
+
+export type Sample = [labels: Record<string, string>, value: number];
+
+/** Every label takes its values from a list in the code, never from a request. */
+export class Metrics {
+  readonly registry = new Registry();
+  private readonly reviews = this.counter('reviews_total', 'Reviews answered.', 'resource', 'outcome');
+  private readonly findings = this.counter(
+    'findings_total',
+    'Reviews in which a rule denied or warned.',
+    'rule',
+    'action',
+  );
+  readonly failures = this.counter(
+    'review_failures_total',
+    'Reviews that got the fallback answer.',
+    'resource',
+    'cause',
+  );
+  readonly refusals = this.counter('refused_requests_total', 'Requests refused with an HTTP error.', 'code');
+  private readonly duration = new Histogram({
+    name: 'paasgate_review_duration_seconds',
+    help: 'Time from a parsed review to its decision.',
+    labelNames: ['resource'],
+    buckets: [0.0001, 0.001, 0.005, 0.025, 0.1, 0.25, 1, 2.5, 10],
+    registers: [this.registry],
+  });
+
+  constructor() {
+    collectDefaultMetrics({ register: this.registry });
+  }
+
+  countReview(resource: string, { outcome, violations, warnings }: Decision, seconds: number): void {
+    this.reviews.inc({ resource, outcome });
+    this.duration.observe({ resource }, seconds);
+    if (violations.length > 0) for (const rule of rulesOf(violations)) this.findings.inc({ rule, action: 'denied' });
+    if (warnings.length > 0) for (const rule of rulesOf(warnings)) this.findings.inc({ rule, action: 'warned' });
+  }
+
+  counter(name: string, help: string, ...labelNames: string[]): Counter {
+    return new Counter({ name: `paasgate_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  /** A metric whose values are kept elsewhere, and asked for at each scrape. A name in `_total` makes a counter. */
+  sampled(name: string, help: string, labelNames: string[], samples: () => Sample[]): void {
+    new (name.endsWith('_total') ? Counter : Gauge)({
+      name: `paasgate_${name}`,
+      help,
+      labelNames,
+      registers: [this.registry],
+      collect(this: Counter | Gauge): void {
+        this.reset();
+        for (const [labels, value] of samples()) this.inc(labels, value);
+      },
+    });
+  }
+}

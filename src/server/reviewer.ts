@@ -1,0 +1,90 @@
+import type { Logger } from 'pino';
+import { type Decision, IGNORED } from '../admission/decision.ts';
+import { rulesOf } from '../admission/response.ts';
+import type { AdmissionRequest } from '../admission/review.schema.ts';
+import type { Webhook } from '../admission/webhook.ts';
+import { messageOf, UnavailableError } from '../common/errors.ts';
+import { ShapeError } from '../common/validate.ts';
+import type { Metrics } from './metrics.ts';
+
+/** The share of the API server's timeout that a review may use. The rest is for the way here and back. */
+const USABLE_SHARE = 0.8;
+const MAX_LOGGED_LENGTH = 256;
+
+/** Gets a Decision for every request, in time, whatever its webhook does; and logs and counts it. */
+export class Reviewer {
+  constructor(
+    private readonly webhooks: readonly Webhook[],
+    private readonly metrics: Metrics,
+    private readonly log: Logger,
+  ) {}
+
+  /** Throws only a ShapeError, for an object that is malformed. */
+  review(route: Webhook['route'], request: AdmissionRequest, timeoutMs: number): Decision | Promise<Decision> {
+    const startedAt = performance.now();
+    const { group, resource } = request.resource;
+    const webhook = this.webhooks.find((w) => w.route === route && w.group === group && w.resources.includes(resource));
+    if (!webhook) {
+      this.metrics.countReview('other', IGNORED, 0);
+      return IGNORED;
+    }
+    const allowedMs = timeoutMs * USABLE_SHARE;
+    let answer: Decision | Promise<Decision>;
+    try {
+      answer = webhook.review(request, startedAt + allowedMs);
+    } catch (error) {
+      if (error instanceof ShapeError) throw error;
+      answer = this.fallBack(webhook, request, error);
+    }
+    if (!(answer instanceof Promise)) return this.report(request, answer, startedAt);
+    return within(allowedMs, answer)
+      .catch((error: unknown) => this.fallBack(webhook, request, error))
+      .then((decision) => this.report(request, decision, startedAt));
+  }
+
+  private fallBack(webhook: Webhook, request: AdmissionRequest, error: unknown): Decision {
+    const { uid, namespace } = request;
+    const { resource } = request.resource;
+    if (error instanceof UnavailableError) {
+      this.metrics.failures.inc({ resource, cause: 'unavailable' });
+      this.log.warn({ uid, resource, namespace, cause: messageOf(error.cause ?? error) }, 'the facts could not be had');
+      return webhook.fallback(request, error.message);
+    }
+    this.metrics.failures.inc({ resource, cause: 'bug' });
+    this.log.error({ uid, resource, namespace, stack: (error as Error | undefined)?.stack }, 'a policy failed');
+    return webhook.fallback(request, `it met an internal error, logged for request ${uid}`);
+  }
+
+  /** The log gets names and rule ids, never an object's body. */
+  private report(request: AdmissionRequest, decision: Decision, startedAt: number): Decision {
+    const { resource } = request.resource;
+    this.metrics.countReview(resource, decision, (performance.now() - startedAt) / 1000);
+    const { outcome, subject, violations, warnings } = decision;
+    const level = violations.length + warnings.length > 0 ? 'info' : 'debug';
+    if (!this.log.isLevelEnabled(level)) return decision;
+    const { uid, operation, namespace, dryRun, userInfo } = request;
+    const findings = [...violations, ...warnings];
+    const name = subject?.name.slice(0, MAX_LOGGED_LENGTH);
+    const user = userInfo?.username?.slice(0, MAX_LOGGED_LENGTH);
+    const detail = findings.flatMap(({ confidential }) => confidential ?? []).slice(0, 10);
+    this.log[level](
+      { uid, resource, operation, namespace, name, user, dryRun, rules: rulesOf(findings), detail },
+      outcome,
+    );
+    return decision;
+  }
+}
+
+async function within(ms: number, answer: Promise<Decision>): Promise<Decision> {
+  let timer;
+  const late = new Promise<never>((_resolve, reject) => {
+    timer = setTimeout(() => {
+      reject(new UnavailableError('the API server did not answer in time'));
+    }, ms);
+  });
+  try {
+    return await Promise.race([answer, late]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,120 @@
+import { ALLOWED, type Decision, IGNORED } from '../admission/decision.ts';
+import type { AdmissionRequest } from '../admission/review.schema.ts';
+import type { Webhook } from '../admission/webhook.ts';
+import { validate } from '../common/validate.ts';
+import { PAAS_KINDS } from '../facts/kinds.ts';
+import { Hierarchy } from '../paas/hierarchy.ts';
+import { PAAS_GROUP, type PaasFacts, type PaasNs, readPaas, readPaasNs } from '../paas/model.ts';
+import { namespaceFor, prefixesOf } from '../paas/naming.ts';
+import { isPaas, isPaasNs } from '../paas/objects.schema.ts';
+import { type Change, decideChange, isEnforcedFor, type PaasSettings } from '../paas/policy.ts';
+import { emitNotices, type Services } from './services.ts';
+
+/** Far longer than a healthy watch takes to bring a new Paas. */
+const NEWCOMER_MS = 5000;
+const MAX_NEWCOMERS = 1000;
+
+/** Answers from the cache where that cannot be wrong, and from live reads everywhere else. */
+export class PaasWebhook implements Webhook {
+  readonly route = '/validate';
+  readonly group = PAAS_GROUP;
+  readonly resources = ['paas', 'paasns'];
+  /** Paas that were just admitted, and may not be in the cache yet. */
+  private readonly newcomers = new Set<string>();
+
+  constructor(
+    private readonly settings: PaasSettings,
+    private readonly services: Services,
+  ) {}
+
+  review(request: AdmissionRequest, deadline: number): Decision | Promise<Decision> {
+    if (this.settings.mode === 'off' || request.subResource || request.operation === 'CONNECT') return IGNORED;
+    const change = this.changeIn(request);
+    const { cache } = this.services;
+    // Neither is ever denied, and a warning is not worth a read.
+    if (change.isDeletion || change.object.terminating) return this.decide(change, cache.inventory.hierarchy, request);
+    // A Paas is written rarely, and its rival may have come a moment ago, in the same `kubectl apply`.
+    if (change.kind === 'PaasNS' && cache.isCurrent(PAAS_KINDS)) {
+      const decision = this.decide(change, cache.inventory.hierarchy, request);
+      if (decision === ALLOWED && (change.old ?? !this.hasRival(change.object))) return decision;
+    }
+    return this.decideLive(change, request, deadline);
+  }
+
+  fallback(request: AdmissionRequest, cause: string): Decision {
+    const isBeingDeleted = Boolean(
+      (request.object as { metadata?: { deletionTimestamp?: unknown } } | null)?.metadata?.deletionTimestamp,
+    );
+    if (request.operation !== 'DELETE' && !isBeingDeleted && isEnforcedFor(request.userInfo, this.settings)) {
+      const unavailable = `paasgate could not check this: ${cause}. This is temporary and says nothing about your manifest; try again.`;
+      return { ...ALLOWED, outcome: 'unavailable', unavailable };
+    }
+    return {
+      ...ALLOWED,
+      outcome: 'unchecked',
+      warnings: [{ rule: 'unchecked', path: [], message: `Allowed unchecked: ${cause}.` }],
+    };
+  }
+
+  private changeIn({ resource, operation, namespace = '', object, oldObject }: AdmissionRequest): Change {
+    const isDeletion = operation === 'DELETE';
+    const [subject, at] = isDeletion ? [oldObject, ['request', 'oldObject']] : [object, ['request', 'object']];
+    const oldAt = ['request', 'oldObject'];
+    if (resource.resource === 'paasns') {
+      const valid = validate(isPaasNs, subject, at);
+      const old = operation === 'UPDATE' ? readPaasNs(validate(isPaasNs, oldObject, oldAt), namespace) : undefined;
+      return { kind: 'PaasNS', apiVersion: valid.apiVersion, object: readPaasNs(valid, namespace), old, isDeletion };
+    }
+    const served = this.services.cache.reflectors.get('paas')?.version;
+    const valid = validate(isPaas, subject, at);
+    const old = operation === 'UPDATE' ? readPaas(validate(isPaas, oldObject, oldAt), served) : undefined;
+    return { kind: 'Paas', apiVersion: valid.apiVersion, object: readPaas(valid, served), old, isDeletion };
+  }
+
+  private decide(change: Change, hierarchy: Hierarchy, request: AdmissionRequest): Decision {
+    return decideChange(change, hierarchy, this.settings, request.userInfo);
+  }
+
+  /** Whether another Paas could claim the name that this PaasNS asks for. */
+  private hasRival({ name, namespace }: PaasNs): boolean {
+    const { inventory } = this.services.cache;
+    const owner = inventory.hierarchy.ownerOf(namespace)?.name ?? '';
+    return prefixesOf(namespaceFor(owner, name)).some(
+      (paas) => paas !== owner && (this.newcomers.has(paas) || inventory.paas(paas) !== undefined),
+    );
+  }
+
+  private async decideLive(change: Change, request: AdmissionRequest, deadline: number): Promise<Decision> {
+    const { cache, live } = this.services;
+    const { name } = change.object;
+    const tenant =
+      change.kind === 'PaasNS' ? cache.tenantOf(change.object.namespace) : (cache.inventory.paas(name)?.name ?? '');
+    const decision = await live.confirm({ tenant: `${change.kind}/${tenant}`, deadline }, (facts) =>
+      this.decide(change, this.hierarchyOver(facts, change), request),
+    );
+    if (change.kind === 'Paas' && !change.old && !request.dryRun) this.welcome(name);
+    emitNotices(decision, request, this.services);
+    return decision;
+  }
+
+  /** That the namespaces above a PaasNS belong to its own Paas can never deny it, so the cache's word will do. */
+  private hierarchyOver(facts: PaasFacts, change: Change): Hierarchy {
+    const { cache } = this.services;
+    if (change.kind === 'Paas' || !cache.isCurrent(PAAS_KINDS)) return new Hierarchy(facts);
+    const { hierarchy } = cache.inventory;
+    const home = change.object.namespace;
+    const owner = facts.namespace(home)?.holder ?? hierarchy.ownerOf(home)?.name;
+    const target = namespaceFor(owner ?? '', change.object.name);
+    return new Hierarchy(
+      facts,
+      (paas, namespace) =>
+        paas === owner && namespace !== home && namespace !== target && hierarchy.owns(paas, namespace),
+    );
+  }
+
+  private welcome(name: string): void {
+    if (this.newcomers.size >= MAX_NEWCOMERS) return;
+    this.newcomers.add(name);
+    setTimeout(() => this.newcomers.delete(name), NEWCOMER_MS).unref();
+  }
+}

@@ -1,0 +1,223 @@
+import t from 'tap';
+import { stringify } from 'yaml';
+import { startCluster } from '../support/cluster.ts';
+import {
+  claim,
+  collectionOf,
+  csiDriver,
+  namespace,
+  pathOf,
+  persistentVolume,
+  pod,
+  review,
+  storageClass,
+} from '../support/objects.ts';
+import { eventually } from '../support/processes.ts';
+import { create, register, startWebhook } from '../support/webhook.ts';
+
+const cluster = await startCluster();
+const webhook = await startWebhook(cluster);
+t.teardown(() => Promise.all([webhook.stop(), cluster.stop()]));
+await register(cluster, webhook);
+await create(
+  cluster,
+  csiDriver('file.test', 'File'),
+  csiDriver('none.test', 'None'),
+  storageClass('file', 'file.test'),
+  storageClass('none', 'none.test'),
+);
+
+const REASON = 'paasgate.io/fs-group-reason';
+const fresh = (name: string, fields = {}) => claim(`default/${name}`, { storageClassName: 'file', ...fields });
+const groupOn = async (name: string) =>
+  (await cluster.must('GET', pathOf(fresh(name)))).metadata.annotations?.['paasgate.io/fs-group'];
+const eventOn = (name: string) =>
+  eventually(
+    async () =>
+      (await cluster.must('GET', `/api/v1/namespaces/default/events?fieldSelector=involvedObject.name=${name}`))
+        .items[0],
+  );
+
+async function admit(object, query = '') {
+  const { body, headers, status } = await cluster.request('POST', collectionOf(object) + query, object);
+  const { fsGroup, fsGroupChangePolicy } = body.spec?.securityContext ?? {};
+  return {
+    status,
+    fsGroup,
+    fsGroupChangePolicy,
+    reason: body.metadata.annotations?.[REASON],
+    warning: headers.warning,
+  };
+}
+
+/** Records are made in the order of their Pods, so once a later one is there, an earlier one would be too. */
+async function laterRecord(name: string) {
+  await create(cluster, fresh(name), pod(`default/${name}`, [name]));
+  await eventually(() => groupOn(name));
+}
+
+t.test('a fresh claim gets a group, and keeps giving it', async (t) => {
+  await create(cluster, fresh('new'));
+  const first = pod('default/', ['new'], {
+    metadata: { name: undefined, generateName: 'app-' },
+    securityContext: { runAsUser: 1, runAsGroup: 2000 },
+  });
+  t.strictSame(await admit(first), {
+    status: 201,
+    fsGroup: 2000,
+    fsGroupChangePolicy: 'OnRootMismatch',
+    reason: "injected: fsGroup 2000, the containers' runAsGroup",
+    warning: undefined,
+  });
+  t.equal(await eventually(() => groupOn('new')), '2000');
+  t.match(await admit(pod('default/as-root', ['new'], { securityContext: {} })), {
+    fsGroup: 2000,
+    reason: 'the group of claim new',
+  });
+});
+
+t.test('under None it warns, on the Pod and on the claim', async (t) => {
+  const [{ metadata }] = await create(cluster, fresh('share', { storageClassName: 'none' }));
+  const cause = 'driver none.test has fsGroupPolicy None';
+  t.match(await admit(pod('default/share', ['share'])), {
+    status: 201,
+    fsGroup: undefined,
+    reason: cause,
+    warning: cause,
+  });
+  t.match(await eventOn('share'), { type: 'Warning', message: cause, involvedObject: { uid: metadata.uid } });
+});
+
+t.test('an existing volume is spared until its owner pastes the opt-in', async (t) => {
+  await create(
+    cluster,
+    persistentVolume('old', { driver: 'file.test', claimRef: { namespace: 'default', name: 'old' } }),
+    fresh('old', { volumeName: 'old' }),
+  );
+  const { stderr } = await cluster.kubectl(['apply', '-f', '-'], stringify(pod('default/old', ['old'])));
+  t.match(
+    stderr,
+    '[existing-data] No fsGroup was set: claim old may hold data (its PersistentVolume was not provisioned for it)',
+  );
+  t.equal((await cluster.must('GET', pathOf(pod('default/old', [])))).spec.securityContext.fsGroup, undefined);
+  await cluster.mustKubectl(/kubectl (-n .*)/.exec(stderr)![1].split(' '));
+  t.match(await admit(pod('default/opted-in', ['old'])), { fsGroup: 65532, warning: undefined });
+
+  await eventually(async () => {
+    const reads = await webhook.metric('paasgate_live_reads_total');
+    const { fsGroup } = await admit(pod('default/cached', ['old']), '?dryRun=All');
+    return fsGroup === 65532 && (await webhook.metric('paasgate_live_reads_total')) === reads;
+  });
+  t.pass('and from then on the cache answers');
+});
+
+t.test('a claim is not fresh if it could bind a volume made a moment ago, or a Pod has used it', async (t) => {
+  await create(cluster, storageClass('static', 'file.test'));
+  await create(
+    cluster,
+    fresh('binds', { storageClassName: 'static' }),
+    persistentVolume('waiting', { driver: 'file.test', storageClassName: 'static' }),
+  );
+  t.match(await admit(pod('default/binds', ['binds'])), {
+    fsGroup: undefined,
+    reason: 'could bind an existing PersistentVolume',
+  });
+
+  await create(cluster, fresh('used'), pod('default/root', ['used'], { securityContext: {} }));
+  t.match(await admit(pod('default/second', ['used'])), { fsGroup: undefined, reason: 'Pod root already mounts it' });
+});
+
+t.test("a Pod's own group is kept, and replaces the record", async (t) => {
+  await create(cluster, fresh('renumbered', { group: 1 }));
+  const admitted = await admit(pod('default/own', ['renumbered'], { securityContext: { fsGroup: 0 } }));
+  t.match(admitted, {
+    fsGroup: 0,
+    fsGroupChangePolicy: 'OnRootMismatch',
+    warning: 'takes claim renumbered from group 1',
+  });
+  t.ok(await eventually(async () => (await groupOn('renumbered')) === '0'));
+});
+
+t.test('Pods that arrive together get one group', async (t) => {
+  await create(cluster, fresh('together'));
+  const pods = [1, 2, 3, 4, 5, 6].map((n) =>
+    pod(`default/together-${n}`, ['together'], { securityContext: { runAsUser: 1, runAsGroup: n } }),
+  );
+  const groups = (await Promise.all(pods.map((object) => admit(object)))).map(({ fsGroup }) => String(fsGroup));
+  t.strictSame([...new Set(groups)], [await eventually(() => groupOn('together'))]);
+});
+
+t.test('a claim that comes a moment after its Pod is waited for', async (t) => {
+  const reads = () => webhook.metric('paasgate_live_reads_total', { resource: 'persistentvolumeclaims' });
+  const before = await reads();
+  const admitted = admit(pod('default/early', ['late']));
+  await eventually(async () => (await reads()) > before);
+  await create(cluster, fresh('late'));
+  t.match(await admitted, { fsGroup: 65532 });
+  t.match(await admit(pod('default/lost', ['never'])), {
+    status: 201,
+    fsGroup: undefined,
+    warning: 'claim never does not exist',
+  });
+});
+
+t.test('only a stored Pod makes a record', async (t) => {
+  await create(cluster, fresh('dry'), fresh('rejected'), fresh('made-up'), fresh('numbered', { group: 7 }));
+  t.match(await admit(pod('default/dry', ['dry']), '?dryRun=All'), { fsGroup: 65532 });
+  t.match(await admit(pod('default/rejected', ['rejected'], { restartPolicy: 'Sometimes' })), { status: 422 });
+  const forced = { metadata: { labels: { 'paasgate.io/inject': 'always' } }, securityContext: { runAsGroup: 666 } };
+  t.ok((await webhook.post('/mutate', review(pod('default/x', ['made-up'], forced)))).body.response.patch);
+  await webhook.post('/mutate', review(pod('default/x', ['numbered'], { securityContext: { fsGroup: 666 } })));
+  await laterRecord('marker');
+  t.strictSame(await Promise.all(['dry', 'rejected', 'made-up', 'numbered'].map(groupOn)), [
+    undefined,
+    undefined,
+    undefined,
+    '7',
+  ]);
+
+  t.match(
+    await admit(pod('default/real', ['made-up'])),
+    { fsGroup: 65532 },
+    'nor does a made-up review pick the group',
+  );
+  t.equal(await eventually(() => groupOn('made-up')), '65532');
+});
+
+t.test('the API server calls only for Pods that concern paasgate', async (t) => {
+  const label = (value: string) => ({ labels: { 'paasgate.io/inject': value } });
+  await create(cluster, namespace('quiet', undefined, label('never')));
+  const inline = [{ csi: { driver: 'file.test' } }];
+  const before = await webhook.metric('paasgate_reviews_total');
+  for (const object of [
+    pod('default/stateless', [{ emptyDir: {} }]),
+    pod('default/no-volumes', []),
+    pod('default/opted-out', inline, { metadata: label('never') }),
+    pod('quiet/app', inline),
+    pod('kube-system/app', inline, { metadata: label('always') }),
+    pod('paasgate-system/app', inline),
+  ]) {
+    t.match(await admit(object), { status: 201, fsGroup: undefined, reason: undefined }, object.metadata.name);
+  }
+  t.equal(await webhook.metric('paasgate_reviews_total'), before);
+  t.match(
+    await admit(pod('quiet/forced', inline, { metadata: label('always') })),
+    { fsGroup: 65532 },
+    "a Pod's label wins",
+  );
+});
+
+t.test('warn mode says what would happen, and changes nothing', async (t) => {
+  const warner = await startWebhook(cluster, { settings: { fsGroup: { mode: 'warn' }, paas: { mode: 'off' } } });
+  t.teardown(() => warner.stop());
+  await register(cluster, warner);
+  await create(cluster, fresh('preview'));
+  t.match(await admit(pod('default/preview', ['preview'])), {
+    fsGroup: undefined,
+    reason: undefined,
+    warning: 'Would set fsGroup 65532',
+  });
+  t.match(await eventOn('preview'), { message: '[would-inject] Would set fsGroup 65532' });
+  t.equal(await groupOn('preview'), undefined);
+  t.equal(await warner.metric('paasgate_cache_current'), 5, 'a policy that is off watches nothing');
+});

@@ -1,0 +1,39 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import type { Cluster } from './cluster.ts';
+import { GROUP } from './objects.ts';
+import { eventually, root } from './processes.ts';
+
+const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
+
+/** The trial CRDs, or with OPR_PAAS_CRDS set, the operator's own from its folders v1alpha1 and v1alpha2. */
+export function paasCrds(version = 'v1alpha2') {
+  const real = process.env.OPR_PAAS_CRDS;
+  const dir = real ? join(real, version) : join(root, 'manifests/trial-crds');
+  const files = readdirSync(dir).filter((file) => file.startsWith('paas'));
+  const crds = files.map((file) => parse(readFileSync(join(dir, file), 'utf8')));
+  return real || version === 'v1alpha2' ? crds : crds.map(asV1alpha1);
+}
+
+function asV1alpha1(crd) {
+  const [served] = crd.spec.versions;
+  served.name = 'v1alpha1';
+  if (crd.spec.names.kind === 'Paas') {
+    served.schema.openAPIV3Schema.properties.spec.properties.namespaces = { type: 'array', items: { type: 'string' } };
+  }
+  return crd;
+}
+
+export async function installPaasCrds(cluster: Cluster, version = 'v1alpha2') {
+  const crds = paasCrds(version);
+  for (const crd of crds) await cluster.must('POST', CRDS, crd);
+  await eventually(
+    async () => (await cluster.must('GET', `/apis/${GROUP}/${version}`)).resources.length === 2 * crds.length,
+  );
+}
+
+export async function removePaasCrds(cluster: Cluster) {
+  for (const { metadata } of paasCrds()) await cluster.must('DELETE', `${CRDS}/${metadata.name}`);
+  await eventually(async () => (await cluster.must('GET', CRDS)).items.length === 0);
+}
