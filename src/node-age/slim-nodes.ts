@@ -1,7 +1,7 @@
 const HOLDS_NODES = /"?kind"?: ?"?Node(List)?\b/;
 const BULK = 'status|spec|managedFields|annotations|labels';
 // A key, and the lines that are indented below it. In YAML the dashes of a list may stand at the key's own depth.
-const YAML_BULK = new RegExp(String.raw`^( *)(?:${BULK}):\r?\n(?:(?:\1(?: |- )[^\n]*|\r)?\n)*`, 'gm');
+const YAML_BULK = new RegExp(String.raw`^( *)(?:${BULK}):\r?\n(?:(?:\1(?: |- )[^\n]*|[ \t\r]*(?:#[^\n]*)?)\n)*`, 'gm');
 const JSON_BULK = new RegExp(String.raw`^([ \t]+)"(?:${BULK})": [{[]\r?\n(?:\1[ \t][^\n]*\n)*\1[}\]]`, 'gm');
 const NEEDED_KEYS = ['kind', 'items', 'metadata', 'name', 'creationTimestamp'];
 

@@ -68,12 +68,21 @@ export async function rawAccess(etcd: Etcd) {
   };
 }
 
-/** Another endpoint for `endpoint`, which drops what the client sends unless `passes` agrees. */
+/** Another endpoint for `endpoint`, which holds back what the client sends until `passes` agrees. */
 export async function startRelay(t: Test, endpoint: string, passes: (chunk: Buffer) => boolean) {
   const relay = createServer({ noDelay: true }, (client) => {
     const server = connect({ host: '127.0.0.1', port: Number(new URL(endpoint).port), noDelay: true });
     server.on('error', () => client.destroy()).pipe(client);
-    client.on('data', (chunk) => passes(chunk) && server.write(chunk));
+    const held: Buffer[] = [];
+    const forward = () => {
+      while (held.length > 0 && passes(held[0])) server.write(held.shift()!);
+    };
+    const timer = setInterval(forward, 20).unref();
+    client.on('close', () => clearInterval(timer));
+    client.on('data', (chunk) => {
+      held.push(chunk);
+      forward();
+    });
     client.on('error', () => {}).on('close', () => server.destroy());
   });
   await once(relay.listen(0, '127.0.0.1'), 'listening');

@@ -11,7 +11,7 @@ export function addNodeAgeCommand(program: Command): void {
     .description('Show the creation time and age of each Node; through the API server, unless given etcd flags')
     .addHelpText('after', examples('paasgate node-age list', 'sudo paasgate node-age list --distro k3s -o json'))
     .action(async (_, command: Command) => {
-      await (await import('./read.ts')).list(readFlags(command));
+      await (await import('./read.ts')).list(readFlags(command)).finally(exitOnceFlushed);
     });
 
   withEtcdOptions(withWriteOptions(nodeAge.command('set')))
@@ -26,7 +26,7 @@ export function addNodeAgeCommand(program: Command): void {
       ),
     )
     .action(async (node: string, time: string, flags: WriteFlags) => {
-      await (await import('./write.ts')).set(node, time, flags);
+      await (await import('./write.ts')).set(node, time, flags).finally(exitOnceFlushed);
     });
 
   withEtcdOptions(withClusterOptions(nodeAge.command('save')).addOption(outputOption('yaml', 'json', 'configmap')))
@@ -39,7 +39,7 @@ export function addNodeAgeCommand(program: Command): void {
       ),
     )
     .action(async (_, command: Command) => {
-      await (await import('./read.ts')).save(readFlags(command));
+      await (await import('./read.ts')).save(readFlags(command)).finally(exitOnceFlushed);
     });
 
   const restore = nodeAge
@@ -62,8 +62,13 @@ export function addNodeAgeCommand(program: Command): void {
       ),
     )
     .action(async (flags: RestoreFlags) => {
-      await (await import('./write.ts')).restore(flags);
+      await (await import('./write.ts')).restore(flags).finally(exitOnceFlushed);
     });
+}
+
+/** gRPC cannot abandon a TLS handshake, so an endpoint that never answers would keep the process alive. */
+function exitOnceFlushed(): void {
+  setImmediate(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())));
 }
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
