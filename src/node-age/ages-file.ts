@@ -1,15 +1,14 @@
 // Reads what `restore -f` takes: an ages file, the ConfigMap around one, or Nodes as kubectl prints them.
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
 import { InputError, messageOf } from '../common/errors.ts';
-import { readText } from '../common/read-text.ts';
+import { causeOf } from '../common/read-text.ts';
 import { quote } from '../common/text.ts';
 import { type Ages, checkNodeName, CONFIG_MAP } from './ages.ts';
-import { slimNodes } from './slim-nodes.ts';
+import { readSlim } from './slim-nodes.ts';
 import { formatTime, parseTime } from './time.ts';
 
-const FILE_LIMIT_MIB = 256;
-/** For what is left after slimming. The YAML parser needs about 100 times its input in memory. */
-const PARSE_LIMIT_MIB = 4;
+/** The YAML parser needs about 100 times its input in memory. */
+const PARSE_LIMIT_MIB = 2;
 
 interface Entry {
   name: string;
@@ -20,11 +19,12 @@ interface Entry {
 export async function readAgesFiles(paths: string[], now: number): Promise<Ages> {
   const ages: Ages = new Map();
   for (const path of paths) {
-    const text = await readText(path, FILE_LIMIT_MIB);
     try {
-      addAges(ages, entriesOf(text), now);
+      const { pieces, isWhole } = await readSlim(path);
+      const entries = pieces.flatMap((piece) => entriesOf(piece, isWhole));
+      addAges(ages, entries, now);
     } catch (error) {
-      throw new InputError(`${path === '-' ? 'standard input' : path}: ${messageOf(error)}`);
+      throw new InputError(`${path === '-' ? 'standard input' : path}: ${causeOf(error)}`);
     }
   }
   return ages;
@@ -47,16 +47,15 @@ function addAges(ages: Ages, entries: Entry[], now: number): void {
   }
 }
 
-function entriesOf(whole: string): Entry[] {
-  const text = slimNodes(whole);
+/** Line numbers mean something only if the text is the whole file. */
+function entriesOf(text: string, isWhole: boolean): Entry[] {
   if (text.length > PARSE_LIMIT_MIB * 2 ** 20) {
     throw new InputError(`it holds more than the limit of ${PARSE_LIMIT_MIB} MiB of names and times`);
   }
   const lineCounter = new LineCounter();
   // With the failsafe schema all is text, so a Node may be called 1234, 1e3 or no.
   const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
-  const lineAt = (offset: number): number | undefined =>
-    text === whole ? lineCounter.linePos(offset).line : undefined;
+  const lineAt = (offset: number): number | undefined => (isWhole ? lineCounter.linePos(offset).line : undefined);
   return parseAllDocuments(text, options).flatMap((document) => {
     const [error] = document.errors;
     if (!error) return entriesOfDocument(document, lineAt);
@@ -77,7 +76,7 @@ function entriesOfDocument(document: Document, lineAt: (offset: number) => numbe
   // A Node may be called "kind", but its time is no word.
   const kind = textAt(contents, 'kind');
   const items = contents.get('items');
-  if (kind === 'ConfigMap') return entriesOf(textAt(contents, 'data', CONFIG_MAP.key)).map(withoutLine);
+  if (kind === 'ConfigMap') return entriesOf(textAt(contents, 'data', CONFIG_MAP.key), false);
   if (isSeq(items)) {
     if (kind === 'List' || kind === 'NodeList') return items.items.map(entryOfNode);
     throw new InputError('it has items but no "kind: List"; is it cut short?');
@@ -102,6 +101,5 @@ function entryOfNode(node: unknown): Entry {
   return { name, time };
 }
 
-const withoutLine = ({ name, time }: Entry): Entry => ({ name, time });
 const textOf = (node: unknown): string => (isScalar(node) && typeof node.value === 'string' ? node.value : '');
 const textAt = (node: unknown, ...path: string[]): string => (isMap(node) ? textOf(node.getIn(path, true)) : '');

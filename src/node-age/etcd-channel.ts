@@ -8,8 +8,8 @@ import { encode, type Fields, Message } from './wire.ts';
 
 /** etcdctl's --command-timeout. */
 const CALL_TIMEOUT_MS = 5000;
-/** Enough to sit out a dead member's timeout and an election. */
-const RETRY_FOR_MS = 9000;
+/** Enough to sit out an election. */
+const RETRY_FOR_MS = 5000;
 const RETRY_PAUSE_MS = 200;
 /** etcd hangs up on a client that pings more often than every 5 s. */
 const KEEPALIVE_MS = 10_000;
@@ -24,8 +24,9 @@ const HINTS: [RegExp, string][] = [
   [/permission denied|user name/i, 'check that --cert names an etcd user who may read and write Nodes'],
   [/space exceeded/i, 'etcd is full; compact it, defragment it and disarm the alarm'],
   [/no leader|leader changed|request timed out/i, 'check that most members of etcd are up'],
-  [/deadline/i, 'check --endpoints, any firewall, and that most members of etcd are up'],
+  [/no answer/, 'check --endpoints, any firewall, and that most members of etcd are up'],
   [/wrong version number|before secure TLS/i, 'check --endpoints: this port does not speak TLS'],
+  [/connection dropped/i, 'check that etcd still runs; if it does, check --cert and --key'],
   [/^/, "check --cert and --key, and that --endpoints is etcd's client port, with the right scheme"],
 ];
 
@@ -59,7 +60,8 @@ export class EtcdChannel {
   async call(method: string, request: Fields): Promise<Message> {
     const giveUpAt = performance.now() + RETRY_FOR_MS;
     const failures = new Map<Member, ServiceError>();
-    do {
+    // When a leader freezes, calls to the others time out too. So each gets its turn, and the first one another.
+    for (let attempt = 0; attempt <= this.members.length || performance.now() < giveUpAt; attempt++) {
       const member = this.current;
       try {
         return await send(member, method, request);
@@ -69,7 +71,7 @@ export class EtcdChannel {
         this.current = this.members[(this.members.indexOf(member) + 1) % this.members.length] ?? member;
         await sleep(RETRY_PAUSE_MS);
       }
-    } while (performance.now() < giveUpAt);
+    }
     throw explain(failures);
   }
 
@@ -145,14 +147,19 @@ function send({ client }: Member, method: string, request: Fields): Promise<Mess
 }
 
 function explain(failures: Map<Member | undefined, ServiceError>): Error {
-  const lines = [...failures].map(([member, { code, details }]) => {
-    const cause = details.replace(/^No connection established\. Last error: (Error: )?|\.? ?Resolution note:.*/gs, '');
+  const lines = [...failures].map(([member, failure]) => {
+    const cause = plainCause(failure);
     const hint = HINTS.find(([pattern]) => pattern.test(cause))?.[1] ?? '';
-    const said =
-      code === status.DEADLINE_EXCEEDED
-        ? 'no answer in time'
-        : cause.replace(/^.*:SSL routines:[^:]*:([^:]*).*/s, '$1');
-    return `etcd at ${member?.address ?? ''} failed (${said.trim()}): ${hint}`;
+    return `etcd at ${member?.address ?? ''} failed (${cause}): ${hint}`;
   });
   return new Error(lines.join('\n'));
+}
+
+/** The cause without the wrapping of gRPC and OpenSSL. */
+function plainCause({ code, details }: ServiceError): string {
+  if (code === status.DEADLINE_EXCEEDED) return 'no answer in time';
+  return details
+    .replace(/^No connection established\. Last error: (Error: )?|\.? ?Resolution note:.*/gs, '')
+    .replace(/^.*:SSL routines:[^:]*:([^:]*).*/s, '$1')
+    .trim();
 }

@@ -33,7 +33,10 @@ async function forEachNode(work: (name: string) => Promise<unknown>) {
 const labels = Object.fromEntries(Array.from({ length: 15 }, (_, i) => [`example.com/label-${i}`, `value-${i}`]));
 const images = Array.from({ length: 30 }, (_, i) => {
   const image = `registry.example.com/team/image-${i}`;
-  return { names: [`${image}@sha256:${createHash('sha256').update(image).digest('hex')}`, `${image}:v1`], sizeBytes: 1e8 };
+  return {
+    names: [`${image}@sha256:${createHash('sha256').update(image).digest('hex')}`, `${image}:v1`],
+    sizeBytes: 1e8,
+  };
 });
 await forEachNode((name) =>
   cluster.must('POST', '/api/v1/nodes', { metadata: { name, labels }, status: { ...readyStatus(), images } }),
@@ -63,7 +66,11 @@ const etcdFlags = flagsOf(cluster.etcd);
 admin.file('ages.yaml', names.map((name) => `${name}: "2021-03-12T21:48:27Z"\n`).join(''));
 for (const file of ['ages.yaml', 'nodes.yaml', 'ages.yaml', 'nodes.json']) {
   const size = (statSync(join(admin.dir, file)).size / 2 ** 20).toFixed(1);
-  await measure(`restore ${file} (${size} MiB)`, ['restore', '-f', file, '--yes', ...etcdFlags], `Changed ${NODES} Node`);
+  await measure(
+    `restore ${file} (${size} MiB)`,
+    ['restore', '-f', file, '--yes', ...etcdFlags],
+    `Changed ${NODES} Node`,
+  );
 }
 await measure('set, one Node', ['set', names[0], '550d', '--yes', ...etcdFlags], 'Changed 1 Node');
 await measure('save from etcd', ['save', ...etcdFlags], names[NODES - 1]);

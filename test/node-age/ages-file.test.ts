@@ -47,12 +47,22 @@ t.test('files as people keep them', async (t) => {
     'List in JSON': JSON.stringify(list, null, 4),
     'List on one line': JSON.stringify(list),
     NodeList: JSON.stringify({ kind: 'NodeList', items: nodes.map(({ metadata }) => ({ metadata })) }),
+    'one List after another': nodes.map((item) => kubectlYaml({ ...list, items: [item] })).join('---\n'),
     'one Node after another': nodes.map(kubectlYaml).join('---\n'),
   })) {
     t.same(await read(text), { 1234: OLD, b: OLDER }, form);
     t.same(await read(`\ufeff${text.replaceAll('\n', '\r\n')}`), { 1234: OLD, b: OLDER }, `${form}, BOM and CRLF`);
   }
   t.same(await read(JSON.stringify(nodes[0], null, 4), `b: ${OLDER}`), { 1234: OLD, b: OLDER }, 'two files');
+});
+
+t.test('Lists far past the limit of an ages file', async (t) => {
+  const status = { images: Array.from({ length: 20 }, () => ({ names: ['é'.repeat(500)] })) };
+  const items = Array.from({ length: 300 }, (_, i) => ({ ...node(`n${i}`, OLD), status: structuredClone(status) }));
+  const large = { ...list, items };
+  for (const text of [kubectlYaml(large), JSON.stringify(large, null, 4), JSON.stringify(large)]) {
+    t.same(await read(text), Object.fromEntries(items.map(({ metadata }) => [metadata.name, OLD])));
+  }
 });
 
 t.test('names that look like something else stay names, for other YAML readers too', async (t) => {

@@ -26,12 +26,12 @@ t.test('an endpoint that never answers is given up, or passed over', async (t) =
   t.match(await admin.run(['list', `--endpoints=${silent},${endpoint}`]), { code: 0, stdout: OLD });
 });
 
-t.test('a member that falls silent midway is left for the next', async (t) => {
+t.test('members that fall silent midway are left for the next', async (t) => {
   let working = 0;
-  const relays = await Promise.all([0, 1].map((index) => startRelay(t, endpoint, () => working === index)));
+  const relays = await Promise.all([0, 1, 2].map((index) => startRelay(t, endpoint, () => working === index)));
   await raw.put(keyOf('b'), bareRecord('b', OLD));
   const result = await NodeStore.use({ ...choiceOf(etcd), endpoints: relays.join() }, (store) => {
-    working = 1;
+    working = 2;
     return store.write({ name: 'b', from: seconds(OLD), to: seconds(OLDER) });
   });
   t.equal(result, 'changed');

@@ -31,7 +31,14 @@ t.test('protobuf: the result is the record as it would have been written with th
   const property = fc.property(anyTime, anyTime, fc.array(unknown, { minLength: 8, maxLength: 8 }), (from, to, u) => {
     const sameBytesElsewhere = nested(17, nested(8, secondsField(from)));
     const build = (time: number) => {
-      const metadata = nested(1, u[2], nested(1, 'n'), sameBytesElsewhere, nested(8, u[3], secondsField(time), u[4]), u[5]);
+      const metadata = nested(
+        1,
+        u[2],
+        nested(1, 'n'),
+        sameBytesElsewhere,
+        nested(8, u[3], secondsField(time), u[4]),
+        u[5],
+      );
       const typeMeta = nested(1, nested(1, 'v1'), nested(2, 'Node'));
       return Buffer.concat([Buffer.from('k8s\0'), typeMeta, u[0], nested(2, u[1], metadata, u[6]), u[7]]);
     };
@@ -42,15 +49,21 @@ t.test('protobuf: the result is the record as it would have been written with th
 });
 
 t.test('JSON: likewise, whatever else it holds', async (t) => {
-  const property = fc.property(anyTime, anyTime, fc.jsonValue({ stringUnit: 'binary' }), fc.nat(2), (from, to, x, indent) => {
-    const decoy = { x, metadata: { creationTimestamp: formatTime(from) }, creationTimestamp: formatTime(from) };
-    const build = (time: number) => {
-      const metadata = { decoy, text: JSON.stringify(decoy), creationTimestamp: formatTime(time), name: 'n' };
-      const text = JSON.stringify({ kind: 'Node', apiVersion: 'v1', before: [decoy], decoy, metadata }, null, indent);
-      return Buffer.from(`${text.slice(0, -1)},"large":12345678901234567890.0,"escaped":"\\u003c"}\n`);
-    };
-    return readRecord(build(from), 'n').withCreated(to).equals(build(to));
-  });
+  const property = fc.property(
+    anyTime,
+    anyTime,
+    fc.jsonValue({ stringUnit: 'binary' }),
+    fc.nat(2),
+    (from, to, x, indent) => {
+      const decoy = { x, metadata: { creationTimestamp: formatTime(from) }, creationTimestamp: formatTime(from) };
+      const build = (time: number) => {
+        const metadata = { decoy, text: JSON.stringify(decoy), creationTimestamp: formatTime(time), name: 'n' };
+        const text = JSON.stringify({ kind: 'Node', apiVersion: 'v1', before: [decoy], decoy, metadata }, null, indent);
+        return Buffer.from(`${text.slice(0, -1)},"large":12345678901234567890.0,"escaped":"\\u003c"}\n`);
+      };
+      return readRecord(build(from), 'n').withCreated(to).equals(build(to));
+    },
+  );
   t.doesNotThrow(() => fc.assert(property, RUNS));
 });
 

@@ -36,6 +36,19 @@ t.test('refuses a time that is impossible, ambiguous or out of range', async (t)
 
 t.test('shows an age as kubectl does', async (t) => {
   const [minute, hour, day] = [60, 3600, 86_400];
-  const ages = [-2, -1, 119, 120, 150, 179 * minute, 3.5 * hour, 47 * hour, 50 * hour, 729 * day, 800 * day, 3000 * day];
+  const ages = [
+    -2,
+    -1,
+    119,
+    120,
+    150,
+    179 * minute,
+    3.5 * hour,
+    47 * hour,
+    50 * hour,
+    729 * day,
+    800 * day,
+    3000 * day,
+  ];
   t.equal(ages.map(formatAge).join(' '), '<invalid> 0s 119s 2m 2m30s 179m 3h30m 47h 2d2h 729d 2y70d 8y');
 });

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { InputError, messageOf } from '../../common/errors.ts';
 import { count, printable, quote } from '../../common/text.ts';
 import { readAgesFiles } from '../../node-age/ages-file.ts';
@@ -37,6 +38,8 @@ export async function set(name: string, time: string, flags: WriteFlags): Promis
 }
 
 export async function restore(flags: RestoreFlags): Promise<void> {
+  // Nearly all that is allocated dies young. Left to grow, Node 24's young generation adds over 100 MiB.
+  setFlagsFromString('--semi-space-growth-factor=1');
   const ages = await readAgesFiles(flags.filename, currentTime());
   const picked = new Set(flags.node?.flatMap((names) => names.split(',')) ?? ages.keys());
   for (const name of picked) {
