@@ -18,6 +18,14 @@ tools:
 build: node_modules/.installed ## Build dist/paasgate.js
 	@npm run --silent build
 
+.PHONY: demo
+demo: build tools ## Show paasgate at work on a throw-away API server
+	@$(TSX) test/demo/demo.ts
+
+.PHONY: dev
+dev: build tools ## Leave that API server and paasgate running, for your own kubectl
+	@$(TSX) test/demo/dev.ts
+
 .PHONY: lint
 lint: node_modules/.installed ## Run ESLint, Prettier's check and the type check
 	npm run --silent lint

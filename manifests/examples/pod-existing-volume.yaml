@@ -1,0 +1,28 @@
+# The same on a volume that exists. It gets a group only once its owner opts in.
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: archive
+  namespace: my-paas-ns1
+spec:
+  storageClassName: disk
+  volumeName: archive
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: { storage: 1Gi }
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: reader
+  namespace: my-paas-ns1
+spec:
+  securityContext: { runAsUser: 1000 }
+  containers:
+    - name: app
+      image: busybox
+      command: [touch, /data/hello]
+      volumeMounts: [{ name: data, mountPath: /data }]
+  volumes:
+    - name: data
+      persistentVolumeClaim: { claimName: archive }
