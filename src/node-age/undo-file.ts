@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { link, mkdir, open, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join, parse, resolve, sep } from 'node:path';
 import { InputError } from '../common/errors.ts';
@@ -43,7 +42,7 @@ export class UndoFile {
   private async withDraft<Result>(publish: (draft: string) => Promise<Result>): Promise<Result> {
     const draft = join(this.folder, `.paasgate-${randomUUID()}.tmp`);
     try {
-      if (!existsSync(this.folder)) await mkdir(this.folder);
+      await wasFree(mkdir(this.folder));
       await flush(draft, 'wx', HEADING + formatAges(this.ages));
       return await publish(draft);
     } catch (error) {
@@ -59,13 +58,19 @@ export class UndoFile {
     const stamped = `${name}-${formatTime(currentTime()).replace(/[-:]/g, '')}`;
     for (let attempt = this.fileName ? 0 : 1; ; attempt++) {
       const path = join(this.folder, ([name, stamped][attempt] ?? `${stamped}_${attempt}`) + ext);
-      try {
-        await link(draft, path);
-        return path;
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-      }
+      if (await wasFree(link(draft, path))) return path;
     }
+  }
+}
+
+/** False if the name is taken. Asking first would race with another run. */
+async function wasFree(creation: Promise<void>): Promise<boolean> {
+  try {
+    await creation;
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
+    throw error;
   }
 }
 

@@ -86,8 +86,7 @@ for (const [index, { name, mediaType, provider, start }] of CASES.entries()) {
   });
 }
 
-t.test('the times outlast restarts of the API server', async (t) => {
-  await cluster.restart(flagsFor('json'));
+t.test('the times have outlasted those restarts of the API server', async (t) => {
   for (const index of CASES.keys()) t.equal(await nodes.created(String(1000 + index)), OLD);
 });
 
