@@ -1,4 +1,5 @@
 import { InputError } from '../common/errors.ts';
+import { isDnsSubdomain } from '../common/names.ts';
 import { quote } from '../common/text.ts';
 import { formatTime } from './time.ts';
 
@@ -8,13 +9,11 @@ export type Ages = Map<string, number>;
 /** The ConfigMap that the Job mounts. */
 export const CONFIG_MAP = { name: 'paasgate-node-age', namespace: 'paasgate-node-age', key: 'ages.yaml' };
 
-const LONGEST_NAME = 253;
-const DNS_SUBDOMAIN = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 /** Names that some YAML reader would take for a number, a date, a boolean or null. */
 const NEEDS_QUOTES = /^(\d|(y|n|yes|no|on|off|true|false|null)$)/;
 
 export function checkNodeName(name: string): void {
-  if (name.length <= LONGEST_NAME && DNS_SUBDOMAIN.test(name)) return;
+  if (isDnsSubdomain(name)) return;
   throw new InputError(`${quote(name)} is not a Node name, which has only lower-case letters, digits, "-" and "."`);
 }
 
