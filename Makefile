@@ -39,6 +39,27 @@ test: lint build tools ## Run the lint, the type check and the tests; TESTS=path
 bench-node-age: build tools ## Time the restore of 5,000 Nodes; NODES=number changes that
 	$(TSX) test/bench/node-age.ts
 
+.PHONY: test-package
+test-package: node_modules/.installed tools ## Install the package from an archive and from git, and run it
+	npx tap test/package/install.ts
+
+.tools/node24/bin/node:
+	"$$(command -v micromamba || echo conda)" create --yes --prefix $(CURDIR)/.tools/node24 --override-channels --channel conda-forge nodejs=24
+
+.PHONY: test-node
+test-node: build tools .tools/node24/bin/node ## Test the image and the manifests on a real kubelet; needs root
+	test/node/sandbox/run.sh npx tap test/node/suite.ts
+
+IMAGE_FILE := manifests/image/kustomization.yaml
+IMAGE := $(shell sed -n 's/^ *newName: //p' $(IMAGE_FILE))
+CONTAINER_TOOL ?= docker
+
+.PHONY: image
+image: ## Build the image; IMAGE=name:tag names it, in the manifests too
+	$(CONTAINER_TOOL) build --tag '$(IMAGE)' $(IMAGE_FLAGS) .
+	@grep -qxF '    newName: $(IMAGE)' $(IMAGE_FILE) || \
+	  { sed -i.old 's|newName: .*|newName: $(IMAGE)|' $(IMAGE_FILE) && rm $(IMAGE_FILE).old; }
+
 .PHONY: clean
 clean: ## Remove all that was built or fetched
 	rm -rf dist node_modules .tap .tools

@@ -1,0 +1,23 @@
+# The build needs node, npm and a shell. The runtime needs only `node` on its PATH.
+ARG BUILD_IMAGE=node:24-alpine
+ARG RUNTIME_IMAGE=node:24-alpine
+
+FROM ${BUILD_IMAGE} AS build
+WORKDIR /src
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
+COPY .config/build.js .config/
+COPY src src
+# COPY keeps modes, and the image must run as any user whatever the checkout's umask was.
+RUN npm run build && chmod -R a+rX dist package.json
+
+FROM ${RUNTIME_IMAGE}
+LABEL org.opencontainers.image.title=paasgate
+# dist/ is a bundle. package.json tells Node that it holds ES modules.
+COPY --from=build /src/package.json /app/
+COPY --from=build /src/dist /app/dist
+# A number, so that kubelet can verify runAsNonRoot.
+USER 65532:65532
+EXPOSE 8443 8080
+ENTRYPOINT ["node", "--max-semi-space-size=4", "/app/dist/paasgate.js"]

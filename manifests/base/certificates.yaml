@@ -1,0 +1,56 @@
+# A long-lived CA signs a short-lived certificate. A renewal then leaves the webhooks' caBundle as it is, so it does
+# not matter that the new certificate reaches the Pods a minute late.
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: paasgate-self-signed
+  namespace: paasgate-system
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: paasgate-ca
+  namespace: paasgate-system
+spec:
+  isCA: true
+  commonName: paasgate CA
+  secretName: paasgate-ca
+  duration: 87600h # ten years
+  privateKey:
+    algorithm: ECDSA
+    size: 256
+    rotationPolicy: Never # so that a renewed CA still vouches for the certificate in use
+  issuerRef:
+    kind: Issuer
+    name: paasgate-self-signed
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: paasgate-ca
+  namespace: paasgate-system
+spec:
+  ca:
+    secretName: paasgate-ca
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: paasgate
+  namespace: paasgate-system
+spec:
+  dnsNames:
+    - paasgate.paasgate-system.svc
+  secretName: paasgate-tls
+  duration: 2160h # 90 days
+  renewBefore: 720h
+  usages: [digital signature, server auth]
+  privateKey:
+    algorithm: ECDSA
+    size: 256
+    rotationPolicy: Always
+  issuerRef:
+    kind: Issuer
+    name: paasgate-ca

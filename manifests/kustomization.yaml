@@ -1,0 +1,9 @@
+# kubectl apply -k manifests
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - base
+components:
+  - image
+  # - warn # report what would happen, and deny or change nothing
+  # - own-certificate # in place of cert-manager

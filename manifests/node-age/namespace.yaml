@@ -1,0 +1,7 @@
+# Whoever can start a Pod here can read etcd, and so holds the cluster. Give nobody rights in it.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: paasgate-node-age
+  labels:
+    pod-security.kubernetes.io/enforce: privileged # for the host's network and files

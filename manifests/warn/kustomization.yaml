@@ -1,0 +1,21 @@
+# paasgate says what it would do, and denies and changes nothing, not even while it is down.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configMapGenerator:
+  - name: paasgate-settings
+    namespace: paasgate-system
+    behavior: merge
+    files:
+      - settings.yaml
+replacements:
+  # The Pod webhook's policy is Ignore in every mode.
+  - source:
+      kind: MutatingWebhookConfiguration
+      name: paasgate
+      fieldPath: webhooks.0.failurePolicy
+    targets:
+      - select:
+          kind: ValidatingWebhookConfiguration
+          name: paasgate
+        fieldPaths:
+          - webhooks.*.failurePolicy
