@@ -35,6 +35,10 @@ lint: node_modules/.installed ## Run ESLint, Prettier's check and the type check
 test: lint build tools ## Run the lint, the type check and the tests; TESTS=path picks some
 	npx tap $(TESTS)
 
+.PHONY: bench
+bench: build tools ## Time the webhook beside Pepr and bare Fastify, and as the cluster grows
+	$(TSX) test/bench/webhook/main.ts
+
 .PHONY: bench-node-age
 bench-node-age: build tools ## Time the restore of 5,000 Nodes; NODES=number changes that
 	$(TSX) test/bench/node-age.ts

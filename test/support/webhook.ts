@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments, stringify } from 'yaml';
 import { issueCertificate } from './certificates.ts';
-import { startPaasgate } from './cli.ts';
+import { startAsInImage } from './cli.ts';
 import type { Cluster } from './cluster.ts';
 import { agentFor, send } from './https.ts';
 import { collectionOf, namespace } from './objects.ts';
@@ -46,7 +46,7 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
   const tls = await issueCertificate(dir, `paasgate-${port}`);
   const config = join(dir, `settings-${port}.yaml`);
   writeFileSync(config, stringify(options.settings ?? {}));
-  const program = startPaasgate([
+  const program = startAsInImage([
     'serve',
     `--tls-cert-file=${tls.cert}`,
     `--tls-key-file=${tls.key}`,
@@ -56,6 +56,7 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
     `--config=${config}`,
     ...flags,
   ]);
+  const startedAt = performance.now();
   const status = (path: string) => fetch(`http://127.0.0.1:${metricsPort}${path}`);
   await program.until(async () => (await status(ready ? '/readyz' : '/healthz')).ok);
   const url = `https://127.0.0.1:${port}`;
@@ -68,6 +69,7 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
     tls,
     agent,
     program,
+    secondsToReady: (performance.now() - startedAt) / 1000,
     status,
     /** Sends a review by hand. */
     post: (path: string, body: unknown, headers = {}) => send(url + path, { agent, body, headers }),
