@@ -12,8 +12,29 @@ export const DENIALS = {
   'namespace-not-adoptable': 'the resulting namespace exists, and is not held by this Paas',
 } as const;
 
+export type RuleId = keyof typeof DENIALS;
+
 export interface Violation extends Finding {
-  rule: keyof typeof DENIALS;
+  rule: RuleId;
+}
+
+export type Breach = Omit<Finding, 'rule'>;
+
+/** One row of a table of rules: the id, and the function that finds what breaks it. */
+export type Rule<Subject> = readonly [RuleId, (subject: Subject) => Breach[]];
+
+/** With `only`, other rules are not run, and so read no facts. */
+export function applyRules<Subject>(
+  rules: readonly Rule<Subject>[],
+  subject: Subject,
+  only?: ReadonlySet<RuleId>,
+): Violation[] {
+  const violations: Violation[] = [];
+  for (const [rule, check] of rules) {
+    if (only?.has(rule) === false) continue;
+    for (const breach of check(subject)) violations.push({ rule, ...breach });
+  }
+  return violations;
 }
 
 export interface Warning extends Finding {

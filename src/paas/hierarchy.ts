@@ -1,6 +1,6 @@
 import { type Claim, settle } from './claims.ts';
 import type { Paas, PaasFacts, PaasNsRef } from './model.ts';
-import { declares, ownPartOf, prefixesOf } from './naming.ts';
+import { declares, isUnder, ownPartOf, prefixesOf } from './naming.ts';
 
 /**
  * Who claims and who owns a namespace. It looks upward from the name in question, so it reads only the facts that
@@ -20,7 +20,8 @@ export class Hierarchy {
   /** The Paas that the namespace belongs to. */
   ownerOf(namespace: string): Paas | undefined {
     const holder = this.facts.namespace(namespace)?.holder;
-    const owner = prefixesOf(namespace).find((paas) => (holder ?? paas) === paas && this.owns(paas, namespace));
+    const candidates = holder === undefined ? prefixesOf(namespace) : isUnder(holder, namespace) ? [holder] : [];
+    const owner = candidates.find((paas) => this.owns(paas, namespace));
     return owner === undefined ? undefined : this.facts.paas(owner);
   }
 

@@ -16,7 +16,7 @@ export interface Paas {
   /** Each name in `spec.namespaces`, with its index or key there. */
   namespaces: ReadonlyMap<string, string | number>;
   capabilities: ReadonlySet<string>;
-  groups: readonly string[];
+  groups: ReadonlySet<string>;
 }
 
 /** All that the hierarchy needs of a stored PaasNS. */
@@ -70,7 +70,7 @@ export function readPaas({ apiVersion, metadata, spec = {} }: PaasObject, served
       entries.filter(([name]) => !(isV1alpha1 && Object.hasOwn(capabilities, name))),
     ),
     capabilities: new Set(Object.keys(capabilities).filter((name) => !isV1alpha1 || capabilities[name]?.enabled)),
-    groups: Object.keys(groups),
+    groups: new Set(Object.keys(groups)),
   };
 }
 

@@ -2,77 +2,87 @@
 import { RE2JS } from 're2js';
 import { isDnsLabel, MAX_LABEL_LENGTH } from '../common/names.ts';
 import { count, type FieldPath, printable, quote } from '../common/text.ts';
-import type { Violation } from './catalogue.ts';
+import type { Breach, Rule, Warning } from './catalogue.ts';
 import type { Hierarchy } from './hierarchy.ts';
-import { ADOPT_BY } from './model.ts';
-import { ownPartOf } from './naming.ts';
+import { ADOPT_BY, type Paas, type PaasNsRef } from './model.ts';
+import { declares, ownPartOf, prefixesOf } from './naming.ts';
 
 export interface NewName {
-  paas: string;
-  namespace: string;
+  hierarchy: Hierarchy;
+  paas: Paas;
+  /** The namespace that is asked for. */
+  target: string;
   path: FieldPath;
-  /** The PaasConfig's pattern for the own part. */
-  pattern: string | undefined;
-  /** The Paas claims the name by other means too. */
-  alreadyClaimed: boolean;
+  /** Which of the PaasConfig's patterns holds for the own part. */
+  pattern?: 'paasNsPattern' | 'namespacePattern';
+  /** The PaasNS that asks, if one does. */
+  paasNs?: PaasNsRef;
 }
 
-export function judgeName(name: NewName, hierarchy: Hierarchy): Violation[] {
-  const rules = isDnsLabel(name.namespace) ? [failsPattern, alreadyClaimed, notAdoptable] : [notALabel];
-  return rules.flatMap((rule) => rule(name, hierarchy) ?? []);
+export const NAME_RULES: Rule<NewName>[] = [
+  ['invalid-namespace-name', (name) => (isDnsLabel(name.target) ? failsPattern(name) : notALabel(name))],
+  ['namespace-already-claimed', alreadyClaimed],
+  ['namespace-not-adoptable', notAdoptable],
+];
+
+/** What else in the Paas asks for the name that a PaasNS asks for, in words. */
+export function otherClaimOn({ hierarchy, paas, target, paasNs }: NewName): string | undefined {
+  if (!paasNs) return undefined;
+  if (declares(paas, target, hierarchy.facts)) return `Paas ${quote(paas.name)} itself`;
+  const other = hierarchy.requestersOf(paas.name, target).find(({ namespace }) => namespace !== paasNs.namespace);
+  return other && `the PaasNS of this name in ${quote(other.namespace)}`;
 }
 
-function notALabel({ paas, namespace, path }: NewName): Violation {
-  const room = MAX_LABEL_LENGTH - (namespace === paas ? 0 : paas.length + 1);
+export function duplicateClaim(namespace: string, other: string, path: FieldPath): Warning {
+  const message = `${quote(namespace)} is also asked for by ${other}. If you are moving it, remove the old one next.`;
+  return { rule: 'duplicate-claim', path, message };
+}
+
+function notALabel({ paas, target, path }: NewName): Breach[] {
+  const room = MAX_LABEL_LENGTH - (target === paas.name ? 0 : paas.name.length + 1);
   const problems = [];
-  if (namespace.length > MAX_LABEL_LENGTH) {
+  if (target.length > MAX_LABEL_LENGTH) {
     const fix =
       room > 0
-        ? `Use a name of at most ${count(room, 'character')}, ${namespace.length - MAX_LABEL_LENGTH} fewer than now.`
+        ? `Use a name of at most ${count(room, 'character')}, ${target.length - MAX_LABEL_LENGTH} fewer than now.`
         : 'Give the Paas a shorter name.';
-    problems.push(`has ${namespace.length} characters, and the limit is ${MAX_LABEL_LENGTH}. ${fix}`);
+    problems.push(`has ${target.length} characters, and the limit is ${MAX_LABEL_LENGTH}. ${fix}`);
   }
-  if (/[^-a-z0-9]|-$/.test(namespace) || problems.length === 0) {
+  if (/[^-a-z0-9]|-$/.test(target) || problems.length === 0) {
     problems.push('is no DNS label. Use only a-z, 0-9 and "-", and end with a letter or digit.');
   }
-  const message = `The resulting namespace ${quote(namespace)} ${problems.join(' It also ')}`;
-  return { rule: 'invalid-namespace-name', path, message };
+  return [{ path, message: `The resulting namespace ${quote(target)} ${problems.join(' It also ')}` }];
 }
 
-function failsPattern({ paas, namespace, path, pattern }: NewName): Violation | undefined {
-  if (pattern === undefined) return undefined;
-  const ownPart = ownPartOf(paas, namespace);
-  if (matches(pattern, ownPart)) return undefined;
+function failsPattern({ hierarchy, paas, target, path, pattern: which }: NewName): Breach[] {
+  const pattern = which && hierarchy.facts.activeConfig()?.[which];
+  if (pattern === undefined) return [];
+  const ownPart = ownPartOf(paas.name, target);
+  if (matches(pattern, ownPart)) return [];
   const message = `The name ${quote(ownPart)} does not match this cluster's pattern ${printable(pattern)} (from its PaasConfig). Choose a name that does.`;
-  return { rule: 'invalid-namespace-name', path, message };
+  return [{ path, message }];
 }
 
-function alreadyClaimed({ paas, namespace, path }: NewName, hierarchy: Hierarchy): Violation | undefined {
-  const rivals = hierarchy.claimantsOf(namespace).filter((claimant) => claimant !== paas);
-  if (rivals.length === 0) return undefined;
-  return {
-    rule: 'namespace-already-claimed',
-    path,
-    message: `The resulting namespace ${quote(namespace)} is already claimed by another Paas. Choose another name.`,
-    confidential: `claimed by ${rivals.join(', ')}`,
-  };
+function alreadyClaimed({ hierarchy, paas, target, path }: NewName): Breach[] {
+  // No namespace can have a longer name, and each hyphen in it would cost a look-up.
+  if (target.length > MAX_LABEL_LENGTH) return [];
+  const rivals = prefixesOf(target).filter((rival) => rival !== paas.name && hierarchy.claims(rival, target));
+  if (rivals.length === 0) return [];
+  const message = `The resulting namespace ${quote(target)} is already claimed by another Paas. Choose another name.`;
+  return [{ path, message, confidential: `claimed by ${rivals.join(', ')}` }];
 }
 
-function notAdoptable(name: NewName, hierarchy: Hierarchy): Violation | undefined {
-  const { paas, namespace, path } = name;
-  const existing = hierarchy.facts.namespace(namespace);
-  if (!existing || existing.holder === paas) return undefined;
-  if (name.alreadyClaimed && hierarchy.owns(paas, namespace)) return undefined;
+function notAdoptable(name: NewName): Breach[] {
+  const { hierarchy, paas, target, path } = name;
+  const existing = hierarchy.facts.namespace(target);
+  if (!existing || existing.holder === paas.name) return [];
+  if (otherClaimOn(name) && hierarchy.owns(paas.name, target)) return [];
   const fix =
-    existing.holder || alreadyClaimed(name, hierarchy)
+    existing.holder || alreadyClaimed(name).length > 0
       ? 'Choose another name.'
-      : `Choose another name, or if that is what you want, have an admin run: kubectl annotate namespace ${namespace} ${ADOPT_BY}=${paas}`;
-  return {
-    rule: 'namespace-not-adoptable',
-    path,
-    message: `The namespace ${quote(namespace)} already exists outside Paas ${quote(paas)}. The operator would take it over, and delete it with this claim. ${fix}`,
-    confidential: existing.holder && `held by ${existing.holder}`,
-  };
+      : `Choose another name, or if that is what you want, have an admin run: kubectl annotate namespace ${target} ${ADOPT_BY}=${paas.name}`;
+  const message = `The namespace ${quote(target)} already exists outside Paas ${quote(paas.name)}. The operator would take it over, and delete it with this claim. ${fix}`;
+  return [{ path, message, confidential: existing.holder && `held by ${existing.holder}` }];
 }
 
 /** A PaasConfig has two patterns, so a few places hold all that are in use. */

@@ -18,6 +18,10 @@ export function ownPartOf(paas: string, namespace: string): string {
   return namespace.slice(paas.length + 1);
 }
 
+export function isUnder(paas: string, namespace: string): boolean {
+  return namespace.startsWith(paas) && (namespace.length === paas.length || namespace[paas.length] === '-');
+}
+
 /** Every name that a Paas with a claim on this namespace could have: `a`, `a-b` and `a-b-c` for `a-b-c`. */
 export function prefixesOf(namespace: string): string[] {
   const prefixes = [];
@@ -60,7 +64,8 @@ export function declarationsOf(paas: Paas, facts: PaasFacts): Declaration[] {
  * Each maps to the namespace of the PaasNS that first asks for it.
  */
 export function stackedOn(paas: string, start: readonly string[], facts: PaasFacts): Map<string, string | undefined> {
-  const found = new Map<string, string | undefined>(start.map((namespace) => [namespace, undefined]));
+  const found = new Map<string, string | undefined>();
+  for (const namespace of start) found.set(namespace, undefined);
   for (const parent of found.keys()) {
     for (const { name } of facts.paasNsIn(parent)) {
       const child = namespaceFor(paas, name);

@@ -1,11 +1,10 @@
 import { quote } from '../common/text.ts';
-import type { Verdict, Violation, Warning } from './catalogue.ts';
+import { applyRules, type Verdict, type Violation, type Warning } from './catalogue.ts';
 import type { Hierarchy } from './hierarchy.ts';
 import { lossesOfPaas } from './losses.ts';
 import type { Paas, PaasNsRef } from './model.ts';
-import { judgeName } from './name-rules.ts';
+import { duplicateClaim, NAME_RULES } from './name-rules.ts';
 import { type Declaration, declarationsOf, declares, ownPartOf, stackedOn } from './naming.ts';
-import { duplicateClaim } from './paasns-rules.ts';
 
 /** Judges the names that the Paas newly claims: all of them, or on an update those that `old` did not. */
 export function judgePaas(paas: Paas, old: Paas | undefined, hierarchy: Hierarchy): Verdict {
@@ -25,9 +24,9 @@ export function judgePaas(paas: Paas, old: Paas | undefined, hierarchy: Hierarch
   const judged = new Set(declarations.map(({ namespace }) => namespace));
   for (const declaration of added) {
     const { namespace, path, source } = declaration;
-    const pattern = source === 'namespaces' ? facts.activeConfig()?.namespacePattern : undefined;
-    const own = judgeName({ paas: paas.name, namespace, path, pattern, alreadyClaimed: false }, hierarchy);
-    violations.push(...(own.length > 0 ? own : judgeRevived(paas.name, declaration, judged, hierarchy)));
+    const pattern = source === 'namespaces' ? 'namespacePattern' : undefined;
+    const own = applyRules(NAME_RULES, { hierarchy, paas, target: namespace, path, pattern });
+    violations.push(...(own.length > 0 ? own : judgeRevived(paas, declaration, judged, hierarchy)));
   }
   return { violations, warnings };
 }
@@ -39,22 +38,16 @@ function teamsRequester(paas: string, namespace: string, hierarchy: Hierarchy): 
 
 /** Orphaned PaasNS objects in a newly claimed namespace come to life, and the Paas claims their names too. */
 function judgeRevived(
-  paas: string,
+  paas: Paas,
   { namespace, path }: Declaration,
   judged: Set<string>,
   hierarchy: Hierarchy,
 ): Violation[] {
-  const { facts } = hierarchy;
-  return [...stackedOn(paas, [namespace], facts)].flatMap(([revived, parent]) => {
-    if (parent === undefined || judged.has(revived) || hierarchy.claims(paas, revived)) return [];
-    judged.add(revived);
-    const pattern = facts.activeConfig()?.paasNsPattern;
-    const cause = `This revives the PaasNS ${quote(ownPartOf(paas, revived))} in ${quote(parent)}; delete that first, or see to this:`;
-    return judgeName({ paas, namespace: revived, path, pattern, alreadyClaimed: false }, hierarchy).map(
-      (violation) => ({
-        ...violation,
-        message: `${cause} ${violation.message}`,
-      }),
-    );
+  return [...stackedOn(paas.name, [namespace], hierarchy.facts)].flatMap(([target, parent]) => {
+    if (parent === undefined || judged.has(target) || hierarchy.claims(paas.name, target)) return [];
+    judged.add(target);
+    const cause = `This revives the PaasNS ${quote(ownPartOf(paas.name, target))} in ${quote(parent)}; delete that first, or see to this:`;
+    const violations = applyRules(NAME_RULES, { hierarchy, paas, target, path, pattern: 'paasNsPattern' });
+    return violations.map((violation) => ({ ...violation, message: `${cause} ${violation.message}` }));
   });
 }

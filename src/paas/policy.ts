@@ -1,6 +1,6 @@
 import { ALLOWED, type Decision, IGNORED, type Mode, type Notice, type Subject } from '../admission/decision.ts';
 import type { User } from '../admission/review.schema.ts';
-import { DENIALS, type Verdict, type Violation } from './catalogue.ts';
+import { DENIALS, type RuleId, type Verdict, type Violation } from './catalogue.ts';
 import type { Hierarchy } from './hierarchy.ts';
 import { lossesOfPaas, lossesOfPaasNs } from './losses.ts';
 import type { Paas, PaasNs } from './model.ts';
@@ -30,7 +30,8 @@ export function decideChange(change: Change, hierarchy: Hierarchy, settings: Paa
   return enforce(change, judge(change, hierarchy), settings, user);
 }
 
-export function judge(change: Change, hierarchy: Hierarchy): Verdict {
+/** `only` narrows the rules on a PaasNS. */
+export function judge(change: Change, hierarchy: Hierarchy, only?: ReadonlySet<RuleId>): Verdict {
   // Finalizers must come off, whatever else the update holds.
   if (change.object.terminating) return { violations: [], warnings: [] };
   if (change.isDeletion) {
@@ -42,7 +43,7 @@ export function judge(change: Change, hierarchy: Hierarchy): Verdict {
   }
   return change.kind === 'Paas'
     ? judgePaas(change.object, change.old, hierarchy)
-    : judgePaasNs(change.object, change.old, hierarchy);
+    : judgePaasNs(change.object, change.old, hierarchy, only);
 }
 
 /** Turns a verdict into what happens to this user's request. */

@@ -3,16 +3,23 @@ import type { AdmissionRequest } from '../admission/review.schema.ts';
 import type { Webhook } from '../admission/webhook.ts';
 import { validate } from '../common/validate.ts';
 import { PAAS_KINDS } from '../facts/kinds.ts';
+import type { RuleId, Verdict } from '../paas/catalogue.ts';
 import { Hierarchy } from '../paas/hierarchy.ts';
 import { PAAS_GROUP, type PaasFacts, type PaasNs, readPaas, readPaasNs } from '../paas/model.ts';
 import { namespaceFor, prefixesOf } from '../paas/naming.ts';
 import { isPaas, isPaasNs } from '../paas/objects.schema.ts';
-import { type Change, decideChange, isEnforcedFor, type PaasSettings } from '../paas/policy.ts';
+import { type Change, enforce, isEnforcedFor, judge, type PaasSettings } from '../paas/policy.ts';
 import { emitNotices, type Services } from './services.ts';
 
 /** Far longer than a healthy watch takes to bring a new Paas. */
 const NEWCOMER_MS = 5000;
 const MAX_NEWCOMERS = 1000;
+
+/** What the cache says, and which rules to run again on live facts. */
+interface Doubted {
+  verdict: Verdict;
+  doubts: ReadonlySet<RuleId>;
+}
 
 /** Answers from the cache where that cannot be wrong, and from live reads everywhere else. */
 export class PaasWebhook implements Webhook {
@@ -32,13 +39,14 @@ export class PaasWebhook implements Webhook {
     const change = this.changeIn(request);
     const { cache } = this.services;
     // Neither is ever denied, and a warning is not worth a read.
-    if (change.isDeletion || change.object.terminating) return this.decide(change, cache.inventory.hierarchy, request);
+    const isNeverDenied = change.isDeletion || change.object.terminating;
     // A Paas is written rarely, and its rival may have come a moment ago, in the same `kubectl apply`.
-    if (change.kind === 'PaasNS' && cache.isCurrent(PAAS_KINDS)) {
-      const decision = this.decide(change, cache.inventory.hierarchy, request);
-      if (decision === ALLOWED && (change.old ?? !this.hasRival(change.object))) return decision;
-    }
-    return this.decideLive(change, request, deadline);
+    if (!isNeverDenied && (change.kind === 'Paas' || !cache.isCurrent(PAAS_KINDS)))
+      return this.decideLive(change, request, deadline);
+    const verdict = judge(change, cache.inventory.hierarchy);
+    const doubts = isNeverDenied ? [] : this.doubtsAbout(change, verdict);
+    if (doubts.length === 0) return enforce(change, verdict, this.settings, request.userInfo);
+    return this.decideLive(change, request, deadline, { verdict, doubts: new Set(doubts) });
   }
 
   fallback(request: AdmissionRequest, cause: string): Decision {
@@ -71,8 +79,14 @@ export class PaasWebhook implements Webhook {
     return { kind: 'Paas', apiVersion: valid.apiVersion, object: readPaas(valid, served), old, isDeletion };
   }
 
-  private decide(change: Change, hierarchy: Hierarchy, request: AdmissionRequest): Decision {
-    return decideChange(change, hierarchy, this.settings, request.userInfo);
+  /** The rules on which the cache's word is not enough. */
+  private doubtsAbout(change: Change, { violations, warnings }: Verdict): RuleId[] {
+    const doubts = violations.map(({ rule }) => rule);
+    // A second claim is how a loop is closed, and its other half may have come a moment ago.
+    if (warnings.some(({ rule }) => rule === 'duplicate-claim')) doubts.push('paasns-loop');
+    if (change.kind === 'PaasNS' && !change.old && this.hasRival(change.object))
+      doubts.push('namespace-already-claimed');
+    return doubts;
   }
 
   /** Whether another Paas could claim the name that this PaasNS asks for. */
@@ -84,32 +98,38 @@ export class PaasWebhook implements Webhook {
     );
   }
 
-  private async decideLive(change: Change, request: AdmissionRequest, deadline: number): Promise<Decision> {
+  private async decideLive(
+    change: Change,
+    request: AdmissionRequest,
+    deadline: number,
+    cached?: Doubted,
+  ): Promise<Decision> {
     const { cache, live } = this.services;
     const { name } = change.object;
     const tenant =
       change.kind === 'PaasNS' ? cache.tenantOf(change.object.namespace) : (cache.inventory.paas(name)?.name ?? '');
-    const decision = await live.confirm({ tenant: `${change.kind}/${tenant}`, deadline }, (facts) =>
-      this.decide(change, this.hierarchyOver(facts, change), request),
-    );
+    const verdict = await live.confirm({ tenant: `${change.kind}/${tenant}`, deadline }, (facts) => {
+      const hierarchy = this.hierarchyOver(facts, change);
+      if (!cached) return judge(change, hierarchy);
+      const { violations } = judge(change, hierarchy, cached.doubts);
+      // A cache that was wrong to deny may be wrong about the rest too.
+      const wasStale = violations.length === 0 && cached.verdict.violations.length > 0;
+      return wasStale ? judge(change, hierarchy) : { violations, warnings: cached.verdict.warnings };
+    });
+    const decision = enforce(change, verdict, this.settings, request.userInfo);
     if (change.kind === 'Paas' && !change.old && !request.dryRun) this.welcome(name);
     emitNotices(decision, request, this.services);
     return decision;
   }
 
-  /** That the namespaces above a PaasNS belong to its own Paas can never deny it, so the cache's word will do. */
+  /** That namespaces belong to a PaasNS's own Paas can never deny it, so the cache's word will do. */
   private hierarchyOver(facts: PaasFacts, change: Change): Hierarchy {
     const { cache } = this.services;
     if (change.kind === 'Paas' || !cache.isCurrent(PAAS_KINDS)) return new Hierarchy(facts);
     const { hierarchy } = cache.inventory;
     const home = change.object.namespace;
     const owner = facts.namespace(home)?.holder ?? hierarchy.ownerOf(home)?.name;
-    const target = namespaceFor(owner ?? '', change.object.name);
-    return new Hierarchy(
-      facts,
-      (paas, namespace) =>
-        paas === owner && namespace !== home && namespace !== target && hierarchy.owns(paas, namespace),
-    );
+    return new Hierarchy(facts, (paas, namespace) => paas === owner && hierarchy.owns(paas, namespace));
   }
 
   private welcome(name: string): void {
