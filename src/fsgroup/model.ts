@@ -8,6 +8,7 @@ import type {
   V1Pod,
   V1StorageClass,
 } from '@kubernetes/client-node';
+import { shared } from '../common/shared.ts';
 import { GROUP_ANNOTATION, INJECT_LABEL, injectedGroupOf, parseGroup } from './markers.ts';
 import { bytesOf } from './quantity.ts';
 import { driverOfProvisioner, type Source, sourceOf } from './sources.ts';
@@ -95,8 +96,8 @@ export function readClaim({ metadata = {}, spec = {} }: V1PersistentVolumeClaim)
     namespace: metadata.namespace ?? '',
     uid: metadata.uid,
     createdAt: createdAt(metadata),
-    className: metadata.annotations?.[BETA_CLASS] ?? spec.storageClassName,
-    accessModes: spec.accessModes ?? [],
+    className: shared(metadata.annotations?.[BETA_CLASS] ?? spec.storageClassName),
+    accessModes: shared(spec.accessModes ?? []),
     isBlock: spec.volumeMode === 'Block',
     bytes: bytesOf(spec.resources?.requests?.storage),
     group: metadata.annotations?.[GROUP_ANNOTATION],
@@ -117,11 +118,11 @@ export function readPersistentVolume({ metadata = {}, spec = {} }: V1PersistentV
   return {
     name: metadata.name ?? '',
     createdAt: createdAt(metadata),
-    className: annotations[BETA_CLASS] ?? spec.storageClassName,
-    accessModes: spec.accessModes ?? [],
+    className: shared(annotations[BETA_CLASS] ?? spec.storageClassName),
+    accessModes: shared(spec.accessModes ?? []),
     isBlock: spec.volumeMode === 'Block',
     bytes: bytesOf(spec.capacity?.storage),
-    source: sourceOf(spec)?.source,
+    source: shared(sourceOf(spec)?.source),
     isProvisioned: 'pv.kubernetes.io/provisioned-by' in annotations,
     claim: claimRef && `${claimRef.namespace ?? ''}/${claimRef.name ?? ''}`,
     claimUid: claimRef?.uid,
