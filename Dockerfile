@@ -20,4 +20,5 @@ COPY --from=build /src/dist /app/dist
 # A number, so that kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8443 8080
-ENTRYPOINT ["node", "--max-semi-space-size=4", "/app/dist/paasgate.js"]
+# By default V8 lets the heap grow to several times what is alive. These flags keep it close.
+ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=15", "--no-concurrent-array-buffer-sweeping", "/app/dist/paasgate.js"]

@@ -14,7 +14,8 @@ export class Store<Item extends Named> {
   /** Called with each item that comes, goes or changes. */
   onChange: ((item: Item) => void) | undefined;
   private readonly items = new Map<string, Item>();
-  private readonly index = new Map<string, Item[]>();
+  /** Most terms have one item, and an array for each would double the index. */
+  private readonly index = new Map<string, Item | Item[]>();
 
   constructor(private readonly termsOf: (item: Item) => string[] = () => []) {}
 
@@ -26,9 +27,10 @@ export class Store<Item extends Named> {
     return this.items.get(key);
   }
 
-  /** The result is a view: it changes with the store. */
+  /** The result may change with the store. */
   find(term: string): readonly Item[] {
-    return this.index.get(term) ?? [];
+    const found = this.index.get(term) ?? [];
+    return Array.isArray(found) ? found : [found];
   }
 
   values(): Item[] {
@@ -44,8 +46,8 @@ export class Store<Item extends Named> {
     this.items.set(key, item);
     for (const term of this.termsOf(item)) {
       const others = this.index.get(term);
-      if (others) others.push(item);
-      else this.index.set(term, [item]);
+      if (Array.isArray(others)) others.push(item);
+      else this.index.set(term, others ? [others, item] : item);
     }
     this.onChange?.(item);
     return item;
@@ -67,9 +69,9 @@ export class Store<Item extends Named> {
 
   private unindex(item: Item): void {
     for (const term of this.termsOf(item)) {
-      const others = this.index.get(term) ?? [];
-      others.splice(others.indexOf(item), 1);
-      if (others.length === 0) this.index.delete(term);
+      const found = this.index.get(term);
+      if (Array.isArray(found) && found.length > 1) found.splice(found.indexOf(item), 1);
+      else this.index.delete(term);
     }
   }
 }
