@@ -31,6 +31,8 @@ export interface Claim extends Storage {
   /** The annotation as it stands: a number, `none`, or a slip. */
   group: string | undefined;
   volumeName: string | undefined;
+  /** The scheduler has placed a Pod that uses it. Only classes that wait for a first consumer show this. */
+  wasScheduled: boolean;
   /** Why it may start out with data. */
   filledBy: 'a data source' | 'a selector' | 'a Velero restore' | undefined;
 }
@@ -102,6 +104,7 @@ export function readClaim({ metadata = {}, spec = {} }: V1PersistentVolumeClaim)
     bytes: bytesOf(spec.resources?.requests?.storage),
     group: metadata.annotations?.[GROUP_ANNOTATION],
     volumeName: spec.volumeName || undefined,
+    wasScheduled: metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined,
     filledBy: filledBy({ metadata, spec }),
   };
 }

@@ -56,7 +56,9 @@ export function whyNotFresh({ claim, binding }: DataVolume, { facts, settings, n
   if (bySpec !== undefined || !binding) return bySpec;
   const byAge = whyNotNew(claim, binding, now);
   if (byAge !== undefined) return byAge;
-  const user = facts.podsMounting(claim).find(({ injectedGroup }) => injectedGroup === undefined);
+  const users = facts.podsMounting(claim);
+  if (users.length === 0 && binding.volume && claim.wasScheduled) return 'a Pod that is gone has had it';
+  const user = users.find(({ injectedGroup }) => injectedGroup === undefined);
   return user && `Pod ${user.name} already mounts it`;
 }
 

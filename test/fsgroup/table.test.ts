@@ -207,6 +207,7 @@ t.test('row 7: a volume that may hold data', async (t) => {
     young,
     { ...youngVolume, metadata: { ...youngVolume.metadata, ...metadata }, spec: { ...youngVolume.spec, ...spec } },
   ];
+  const scheduled = { annotations: { 'volume.kubernetes.io/selected-node': 'worker-1' } };
   const NOT_FOR_IT = 'its PersistentVolume was not provisioned for it';
   for (const [cause, objects] of [
     ['no StorageClass provisions it', [unbound({ storageClassName: '' })]],
@@ -233,6 +234,7 @@ t.test('row 7: a volume that may hold data', async (t) => {
     [NOT_FOR_IT, withVolume({ creationTimestamp: minutesAgo(2) })],
     [NOT_FOR_IT, withVolume({}, { claimRef: { namespace: 'ns', name: 'c', uid: 'an-earlier-claim' } })],
     ['its PersistentVolume is over ten minutes old', bound('c', { age: 10 })],
+    ['a Pod that is gone has had it', bound('c', { metadata: scheduled })],
     ['Pod earlier already mounts it', [unbound({}), pod('ns/earlier', ['c'], { securityContext: { fsGroup: 5 } })]],
   ]) {
     rules(t, cause, decide(app(['c']), objects), `existing-data: claim c may hold data (${cause})`, {
@@ -240,6 +242,7 @@ t.test('row 7: a volume that may hold data', async (t) => {
     });
   }
   for (const [name, objects] of [
+    ['scheduled, and never provisioned', [unbound({ metadata: scheduled })]],
     ['provisioned nine minutes ago', bound('c', { age: 9 })],
     ['provisioned, and not bound yet', bound('c', { volumeName: undefined })],
     ['a spare that is too small', [unbound({}), spare({ capacity: { storage: '1G' } })]],
