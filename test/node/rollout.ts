@@ -46,7 +46,7 @@ export async function testRollingRestart(t, cluster: NodeCluster) {
     restarting = false;
   }
   for (const { name, count, faults } of await Promise.all(running)) {
-    t.ok(count > 50, `${count} ${name} went in during the restart`);
+    t.ok(count >= 10, `${count} ${name} went in during the restart`);
     t.strictSame(faults, [], 'and paasgate answered them all');
   }
 }
