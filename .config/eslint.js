@@ -13,6 +13,10 @@ const layers = {
   settings: ['common', 'paas', 'fsgroup'],
   facts: ['common', 'paas', 'fsgroup', 'cluster'],
   webhook: ['common', 'admission', 'paas', 'fsgroup', 'cluster', 'facts'],
+  manifests: ['common'],
+  survey: ['common', 'admission', 'paas', 'fsgroup', 'cluster', 'facts'],
+  check: ['common', 'admission', 'paas', 'fsgroup', 'cluster', 'facts', 'settings', 'survey', 'manifests'],
+  audit: ['common', 'admission', 'paas', 'fsgroup', 'cluster', 'facts', 'settings', 'survey'],
   'node-age': ['common'],
 };
 const pureLayers = ['admission', 'paas', 'fsgroup'];

@@ -1,8 +1,8 @@
 // The fields that are read of a Pod. A mutating webhook sees it before the API server has validated it.
 import type { V1Pod } from '@kubernetes/client-node';
-import { arrayOf, boolean, compile, integer, mapOf, object, orNull, string } from '../common/schema.ts';
+import { arrayOf, boolean, compile, integer, object, orNull, string } from '../common/schema.ts';
+import { claimSpec, metadata } from './shapes.ts';
 
-const metadata = object({ name: string, generateName: string, labels: mapOf(string), annotations: mapOf(string) });
 const identity = { runAsUser: integer, runAsGroup: integer, runAsNonRoot: boolean };
 const container = object({
   name: string,
@@ -11,13 +11,6 @@ const container = object({
 });
 const items = arrayOf(object({ mode: integer }));
 const files = object({ defaultMode: integer, items });
-const claimSpec = object({
-  storageClassName: string,
-  volumeName: string,
-  volumeMode: string,
-  accessModes: arrayOf(string),
-  resources: object({ requests: object({ storage: { type: ['string', 'number'] } }) }),
-});
 const volume = object({
   name: string,
   persistentVolumeClaim: object({ claimName: string, readOnly: boolean }, ['claimName']),

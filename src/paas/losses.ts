@@ -45,7 +45,7 @@ function losses(change: string, paas: string, dropped: string[], before: Hierarc
 }
 
 /** The hierarchy as it would be with one Paas replaced and some PaasNS objects gone. */
-function suppose(
+export function suppose(
   facts: PaasFacts,
   name: string,
   paas: Paas | undefined,
