@@ -39,6 +39,10 @@ test: lint build tools ## Run the lint, the type check and the tests; TESTS=path
 bench: build tools ## Time the webhook beside Pepr and bare Fastify, and as the cluster grows
 	$(TSX) test/bench/webhook/main.ts
 
+.PHONY: bench-cli
+bench-cli: build tools ## Time check, audit and tree on small and large inputs
+	$(TSX) test/bench/cli.ts
+
 .PHONY: bench-node-age
 bench-node-age: build tools ## Time the restore of 5,000 Nodes; NODES=number changes that
 	$(TSX) test/bench/node-age.ts

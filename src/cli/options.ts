@@ -1,4 +1,5 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { isDnsLabel } from '../common/names.ts';
 
 /** Adds kubectl's flags for choosing a cluster. They parse to `ClusterChoice`. */
 export function withClusterOptions(command: Command): Command {
@@ -18,4 +19,13 @@ export function examples(...lines: string[]): string {
 
 export function withSettingsOption(command: Command): Command {
   return command.option('--config <file>', 'policy settings, in YAML');
+}
+
+export function withStrictOption(command: Command): Command {
+  return command.option('--strict', 'also fail on what could not be checked');
+}
+
+export function namespaceName(text: string): string {
+  if (!isDnsLabel(text)) throw new InvalidArgumentError('A namespace has at most 63 of a-z, 0-9 and "-".');
+  return text;
 }

@@ -1,0 +1,87 @@
+import type { V1Pod } from '@kubernetes/client-node';
+import { KINDS } from '../facts/kinds.ts';
+import { type PaasNs, readPaasNs } from '../paas/model.ts';
+import type { PaasNsObject } from '../paas/objects.schema.ts';
+import type { Settings } from '../settings/settings.ts';
+import { gapsIn, type ObjectName, type Remark } from '../survey/remark.ts';
+import type { Stored, Survey } from '../survey/survey.ts';
+import { PodPlanner, valueAt, WORKLOADS } from '../survey/workloads.ts';
+import { type Dependent, Dependents } from './dependents.ts';
+import { ownerOf, PodAudit } from './pods.ts';
+import { auditTenancy } from './tenancy.ts';
+
+export interface AuditReport {
+  seen: Record<'paas' | 'paasns' | 'claims' | 'pods', number>;
+  findings: Remark[];
+  dependents: Dependent[];
+}
+
+type Controller = Stored & { spec?: object };
+
+/** `only` confines the report to some namespaces. */
+export async function audit(survey: Survey, settings: Settings, only?: readonly string[]): Promise<AuditReport> {
+  const allPaasNs: PaasNs[] = [];
+  survey.onObject = (kind, object) => {
+    if (kind === 'paasNs') allPaasNs.push(readPaasNs(object as PaasNsObject, object.metadata.namespace ?? ''));
+  };
+  if (settings.paas.mode !== 'off') await survey.readTenancy();
+  const tenancy = auditTenancy(survey, allPaasNs, only);
+
+  const dependents = new Dependents();
+  const pods = new PodAudit(survey, settings.fsGroup, dependents, Date.now());
+  if (settings.fsGroup.mode !== 'off') {
+    await survey.readStorage();
+    await survey.scan('pods', KINDS.pods, (pod: V1Pod) => {
+      pods.look(pod);
+    });
+  }
+  const { paas, claims } = survey.inventory.stores;
+  const seen = { paas: paas.size, paasns: allPaasNs.length, claims: claims.size, pods: pods.pods };
+  if (settings.fsGroup.mode !== 'off') {
+    await traceOwners(survey, dependents);
+    await judgeTemplates(survey, pods, dependents);
+  }
+  const findings = [...tenancy, ...pods.findings, ...gapsIn(survey.coverage)];
+  return { seen, findings, dependents: dependents.list() };
+}
+
+async function scanKind(
+  survey: Survey,
+  kind: string,
+  look: (object: Controller, self: Required<ObjectName>) => void,
+): Promise<void> {
+  const resource = WORKLOADS.get(kind);
+  if (!resource) return;
+  await survey.scan(kind, resource, (object: Controller) => {
+    look(object, { kind, namespace: object.metadata.namespace ?? '', name: object.metadata.name });
+  });
+}
+
+async function traceOwners(survey: Survey, dependents: Dependents): Promise<void> {
+  for (const kind of ['ReplicaSet', 'ReplicationController', 'Job'].filter((kind) => dependents.has(kind))) {
+    await scanKind(survey, kind, (object, self) => {
+      dependents.move(self, ownerOf(object, self));
+    });
+  }
+}
+
+/** Pods do not show a workload that is scaled to zero or between runs, nor one that was pinned after they started. */
+async function judgeTemplates(survey: Survey, pods: PodAudit, dependents: Dependents): Promise<void> {
+  const planner = new PodPlanner(survey.inventory);
+  for (const kind of ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob']) {
+    await scanKind(survey, kind, (object, self) => {
+      const template = valueAt(object, WORKLOADS.get(kind)?.template ?? []) as V1Pod;
+      if (template.spec?.securityContext?.fsGroup !== undefined) {
+        dependents.remove(self);
+        return;
+      }
+      for (const { pod } of planner.podsOf({ ...self, spec: object.spec, template })) {
+        const judged = pods.decide(pod, self.namespace);
+        if (judged?.lacking.length !== 0) continue;
+        const { group, outcome } = judged.decision;
+        if (group !== undefined) dependents.add(self, group, template.spec?.securityContext?.fsGroupChangePolicy, 0);
+        else if (outcome === 'existing-data' && kind === 'StatefulSet') dependents.addWithoutGroup(self);
+      }
+    });
+  }
+}

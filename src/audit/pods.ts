@@ -1,0 +1,115 @@
+import type { V1Pod } from '@kubernetes/client-node';
+import { count, listOf } from '../common/text.ts';
+import { GROUP_ANNOTATION, injectedGroupOf } from '../fsgroup/markers.ts';
+import { readClaimUser } from '../fsgroup/model.ts';
+import { decidePod, type PodDecision } from '../fsgroup/policy.ts';
+import type { FsGroupSettings } from '../fsgroup/settings.ts';
+import { isAffected } from '../fsgroup/volumes.ts';
+import { describeObject, type ObjectName, type Remark } from '../survey/remark.ts';
+import { lackingFor } from '../survey/unknowns.ts';
+import { UNWATCHED_NAMESPACES } from '../survey/workloads.ts';
+import type { Dependents } from './dependents.ts';
+import type { Facts } from './tenancy.ts';
+
+const MAX_NAMED = 3;
+
+/** Looks at Pods one by one, and keeps only what it has to say. */
+export class PodAudit {
+  pods = 0;
+  private readonly missed: Remark[] = [];
+  /** What holds for several Pods is said once. */
+  private readonly shared = new Map<string, { remark: Remark; pods: string[] }>();
+
+  constructor(
+    private readonly facts: Facts,
+    private readonly settings: FsGroupSettings,
+    private readonly dependents: Dependents,
+    private readonly now: number,
+  ) {}
+
+  get findings(): Remark[] {
+    const shared = [...this.shared.values()].map(({ remark, pods }) => {
+      if (remark.object?.kind === 'Pod') return remark;
+      return { ...remark, message: `${remark.message} (${count(pods.length, 'Pod')}: ${listOf(pods, MAX_NAMED)})` };
+    });
+    return [...this.missed, ...shared];
+  }
+
+  /** Undefined if the webhook would not be asked. In `warn` mode it still tells what `enforce` would do. */
+  decide(pod: V1Pod, namespace: string): { decision: PodDecision; lacking: string[] } | undefined {
+    if (UNWATCHED_NAMESPACES.includes(namespace)) return undefined;
+    const { inventory: facts, coverage } = this.facts;
+    const context = { namespace, facts, settings: { ...this.settings, mode: 'enforce' as const }, now: this.now };
+    // Without this Pod among the facts, the policy would take a scheduled claim's user for one that is gone.
+    const user = readClaimUser(pod);
+    const claims = user.claims.filter((name) => facts.claim(user.namespace, name)?.wasScheduled);
+    facts.stores.pods.set({ ...user, claims });
+    const decision = decidePod(pod, context);
+    facts.stores.pods.delete(user);
+    return {
+      decision,
+      lacking: decision.volumes.flatMap((volume) => lackingFor(volume, pod, context, coverage) ?? []),
+    };
+  }
+
+  look(pod: V1Pod): void {
+    this.pods++;
+    const { name = '', namespace = '', deletionTimestamp } = pod.metadata ?? {};
+    const owner = ownerOf(pod, { kind: 'Pod', namespace, name });
+    const group = injectedGroupOf(pod);
+    if (group !== undefined) this.dependents.add(owner, group, pod.spec?.securityContext?.fsGroupChangePolicy);
+    const isOver = Boolean(deletionTimestamp) || ['Succeeded', 'Failed'].includes(pod.status?.phase ?? '');
+    const judged = isOver ? undefined : this.decide(pod, namespace);
+    if (!judged) return;
+    const [lacking] = judged.lacking;
+    if (lacking === undefined) {
+      this.report(judged.decision, { kind: 'Pod', namespace, name }, owner);
+      this.reportLostRecords(judged.decision, name);
+    } else if (judged.decision.outcome !== 'kept') {
+      const message = `Its group depends on ${lacking}, which you may not read.`;
+      this.share({ severity: 'not-checked', rule: 'facts-lacking', object: owner, message }, name);
+    }
+  }
+
+  private report({ outcome, group, reason, warnings, volumes }: PodDecision, pod: ObjectName, owner: ObjectName): void {
+    if (group !== undefined) {
+      const severity = this.settings.mode === 'enforce' ? 'violation' : 'warning';
+      const message = `It has no fsGroup, and a new Pod would get ${group}, ${reason}. Recreate it, together with any other Pod that mounts its claims without a group.`;
+      this.missed.push({ severity, rule: 'missed-group', object: pod, message });
+      this.dependents.add(owner, group, undefined, 0);
+    } else if (outcome !== 'kept' && volumes.some(isAffected)) {
+      this.dependents.addWithoutGroup(owner);
+    }
+    for (const { rule, path, message } of warnings) {
+      const volume = volumes.find(({ index }) => index === path[2]);
+      const claim = rule === 'existing-data' && volume?.kind === 'claim' ? volume.claim : undefined;
+      const object = claim ? { kind: 'PersistentVolumeClaim', namespace: claim.namespace, name: claim.name } : owner;
+      this.share({ severity: 'warning', rule: claim ? 'needs-opt-in' : rule, object, message }, pod.name);
+    }
+  }
+
+  private reportLostRecords({ outcome, records }: PodDecision, pod: string): void {
+    for (const { claim, group } of outcome === 'kept' ? records : []) {
+      const { namespace, name } = claim;
+      if (claim.group !== undefined) continue;
+      const message = `Its group is not recorded, so the next Pod may get none. Run: kubectl -n ${namespace} annotate pvc ${name} ${GROUP_ANNOTATION}=${group}`;
+      const object = { kind: 'PersistentVolumeClaim', namespace, name };
+      this.share({ severity: 'warning', rule: 'record-missing', object, message }, pod);
+    }
+  }
+
+  private share(remark: Remark & { object: ObjectName }, pod: string): void {
+    const key = `${describeObject(remark.object)} ${remark.message}`;
+    if (!this.shared.get(key)?.pods.push(pod)) this.shared.set(key, { remark, pods: [pod] });
+  }
+}
+
+/** The object's controller, or `self` if it has none. */
+export function ownerOf({ metadata }: Pick<V1Pod, 'metadata'>, self: ObjectName): ObjectName {
+  const owner = metadata?.ownerReferences?.find(({ controller }) => controller);
+  if (!owner) return self;
+  // Other APIs have a StatefulSet too, with another form.
+  const [group = '', version] = owner.apiVersion.split('/');
+  const isBuiltIn = version === undefined || group === 'apps' || group === 'batch';
+  return { kind: isBuiltIn ? owner.kind : `${owner.kind}.${group}`, namespace: self.namespace, name: owner.name };
+}

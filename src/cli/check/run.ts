@@ -1,0 +1,51 @@
+import { check, type CheckReport } from '../../check/check.ts';
+import { readInput } from '../../check/input.ts';
+import { emptyWorld } from '../../check/world.ts';
+import type { ClusterChoice } from '../../cluster/credentials.ts';
+import { InputError } from '../../common/errors.ts';
+import { printable } from '../../common/text.ts';
+import { readSettings, type Settings } from '../../settings/settings.ts';
+import { describePlace, hasFailed } from '../remarks.ts';
+import { formatAnnotations, formatReport } from './report.ts';
+
+export interface CheckOptions extends ClusterChoice {
+  filename: string[];
+  namespace?: string;
+  cluster?: boolean;
+  strict?: boolean;
+  config?: string;
+  output: 'text' | 'json' | 'github';
+}
+
+const FORMATS = {
+  text: formatReport,
+  json: (report: CheckReport) => JSON.stringify(report, null, 2),
+  github: formatAnnotations,
+};
+
+export async function runCheck(options: CheckOptions): Promise<void> {
+  const settings = await readSettings(options.config);
+  const report = await (options.cluster ? checkOnCluster : checkFiles)(options, settings);
+  for (const error of report.errors) console.error(printable(`paasgate: ${describePlace(error)}${error.message}`));
+  console.log(FORMATS[options.output](report, options.strict));
+  if (report.errors.length > 0) process.exitCode = 2;
+  else if (hasFailed(report.findings, options.strict)) process.exitCode = 1;
+}
+
+async function checkFiles(
+  { filename, namespace, kubeconfig, context }: CheckOptions,
+  settings: Settings,
+): Promise<CheckReport> {
+  if ((kubeconfig ?? context) !== undefined) throw new InputError('--kubeconfig and --context need --cluster');
+  return check(await readInput(filename, namespace), emptyWorld(Date.now()), settings);
+}
+
+async function checkOnCluster(options: CheckOptions, settings: Settings): Promise<CheckReport> {
+  const [{ connect }, { readClusterWorld }] = await Promise.all([
+    import('../connect.ts'),
+    import('../../check/cluster-world.ts'),
+  ]);
+  const { api, namespace } = connect(options);
+  const input = await readInput(options.filename, options.namespace ?? namespace);
+  return check(input, await readClusterWorld(api, input.entries, settings), settings);
+}

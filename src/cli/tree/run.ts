@@ -1,0 +1,39 @@
+import { treesOf } from '../../audit/tree.ts';
+import type { ClusterChoice } from '../../cluster/credentials.ts';
+import { nearest } from '../../common/nearest.ts';
+import { quote } from '../../common/text.ts';
+import { Survey } from '../../survey/survey.ts';
+import { connect } from '../connect.ts';
+import { drawTree } from './draw.ts';
+
+export interface TreeOptions extends ClusterChoice {
+  output: 'text' | 'json';
+}
+
+export async function runTree(name: string | undefined, options: TreeOptions): Promise<void> {
+  const { api, namespace } = connect(options);
+  const survey = new Survey(api, [name ?? namespace]);
+  await survey.readTenancy();
+  const { inventory, coverage } = survey;
+  for (const gap of coverage.gaps) console.error(`paasgate: ${gap}`);
+  const all = inventory.stores.paas.values();
+  const chosen = all.filter((paas) => paas.name === (name ?? paas.name));
+  if (chosen.length === 0) {
+    if (!coverage.sees('paas', name)) {
+      throw new Error(
+        name === undefined ? 'name your own Paas: paasgate tree PAAS' : `you may not read Paas ${quote(name)}`,
+      );
+    }
+    if (name !== undefined) {
+      const guess = nearest(
+        name,
+        all.map((paas) => paas.name),
+      );
+      throw new Error(`the cluster has no Paas ${quote(name)}${guess ? `; did you mean ${quote(guess)}?` : ''}`);
+    }
+    console.error('paasgate: the cluster has no Paas');
+  }
+  const trees = treesOf(chosen, survey);
+  if (options.output === 'json') console.log(JSON.stringify({ trees, gaps: coverage.gaps }, null, 2));
+  else if (trees.length > 0) console.log(trees.map(drawTree).join('\n\n'));
+}
