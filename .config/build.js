@@ -40,21 +40,37 @@ const slimClient = {
   },
 };
 
-rmSync('dist', { recursive: true, force: true });
-await build({
-  entryPoints: { paasgate: 'src/cli/main.ts' },
-  outdir: 'dist',
+/** Most runs never meet a PaasConfig's pattern, so the engine is a file of its own, loaded on first use. */
+const lazyRe2 = {
+  name: 'lazy-re2',
+  setup(bundler) {
+    const contents =
+      "const file = './re2js.cjs'; export const RE2JS = { compile: (pattern) => require(file).RE2JS.compile(pattern) };";
+    bundler.onResolve({ filter: /^re2js$/ }, ({ path }) => ({ path, namespace: 'lazy' }));
+    bundler.onLoad({ filter: /^/, namespace: 'lazy' }, () => ({ contents }));
+  },
+};
+
+const common = {
   bundle: true,
-  splitting: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20.19',
   minifyWhitespace: true,
   legalComments: 'linked',
-  plugins: [precompileSchemas, slimClient],
+  logLevel: 'warning',
+};
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  ...common,
+  entryPoints: { paasgate: 'src/cli/main.ts' },
+  outdir: 'dist',
+  splitting: true,
+  format: 'esm',
+  plugins: [precompileSchemas, slimClient, lazyRe2],
   // Bundled CommonJS libraries still call require() for Node's own modules.
   banner: {
     js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
   },
-  logLevel: 'warning',
 });
+await build({ ...common, entryPoints: ['re2js'], outfile: 'dist/re2js.cjs' });

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, readFileSync, statSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { getSystemErrorMap } from 'node:util';
 import { InputError, messageOf } from './errors.ts';
@@ -8,13 +8,22 @@ const MIB = 2 ** 20;
 /** Reads a UTF-8 file, or standard input for "-". It stops reading at the limit. */
 export async function readText(path: string, limitMiB: number): Promise<string> {
   try {
-    return await text(limited(path === '-' ? process.stdin : createReadStream(path), limitMiB));
+    return await text(limited(chunksOf(path, limitMiB), limitMiB));
   } catch (error) {
     throw new InputError(`cannot read ${path === '-' ? 'standard input' : path}: ${causeOf(error)}`);
   }
 }
 
-async function* limited(chunks: AsyncIterable<Buffer>, limitMiB: number): AsyncGenerator<Buffer> {
+type Chunks = AsyncIterable<Buffer> | Buffer[];
+
+/** A stream costs several times as much for a small file, which counts in a folder of thousands. */
+function chunksOf(path: string, limitMiB: number): Chunks {
+  if (path === '-') return process.stdin;
+  const stats = statSync(path);
+  return stats.isFile() && stats.size <= limitMiB * MIB ? [readFileSync(path)] : createReadStream(path);
+}
+
+async function* limited(chunks: Chunks, limitMiB: number): AsyncGenerator<Buffer> {
   let size = 0;
   for await (const chunk of chunks) {
     size += chunk.length;
