@@ -51,7 +51,7 @@ export default defineConfig(
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       // The Kubernetes client declares plain JSON as classes.
-      '@typescript-eslint/no-misused-spread': 'off',
+      '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
       complexity: ['error', { max: 15, variant: 'modified' }],
       'max-depth': ['error', 3],
       'max-lines': ['error', 250],

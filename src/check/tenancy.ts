@@ -76,7 +76,10 @@ export class TenancyCheck {
     if (!owner) return this.grade(change, verdict, () => this.adviceOnOutside(namespace));
     if (isDuplicate(verdict)) {
       // The other claim may stand only on this one. Looking again without it is too slow to do for every PaasNS.
-      verdict = judge(change, suppose(inventory, owner.name, owner, (other) => keyOf(other) === keyOf(paasNs)));
+      verdict = judge(
+        change,
+        suppose(inventory, owner.name, owner, (other) => keyOf(other) === keyOf(paasNs)),
+      );
       verdict.violations.push(...this.jointTakeover(paasNs, owner, verdict));
     }
     return this.grade(change, verdict, (violation) =>

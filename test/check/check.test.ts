@@ -31,7 +31,11 @@ t.test('tenancy, in either order', async (t) => {
       ],
     ],
     ['a loop', 'a:n a-n/n', ['violation paasns-loop n', 'warning duplicate-claim n']],
-    ['a loop does not vouch for its root', 'a:n a-x a-n/x a-x/x', ['violation namespace-not-adoptable x', 'violation paasns-loop x', 'warning duplicate-claim x']],
+    [
+      'a loop does not vouch for its root',
+      'a:n a-x a-n/x a-x/x',
+      [...Array(2).fill('violation namespace-not-adoptable x'), 'violation paasns-loop x', 'warning duplicate-claim x'],
+    ],
     ['two definitions', 'a:n a:m', ['warning defined-twice a']],
   ];
   for (const [name, sketch, expected] of cases) {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import t from 'tap';
 import { objectsOf } from '../paas/world.ts';
 import { paasgate } from '../support/cli.ts';
-import { paas, paasNs } from '../support/objects.ts';
+import { paas, paasConfig, paasNs } from '../support/objects.ts';
 import { folderWith, yaml } from './support.ts';
 
 const denied = yaml([
@@ -59,6 +59,18 @@ t.test('unreadable files give status 2, and the others are still checked', async
   ])
     t.match(stderr, part);
   t.match(JSON.parse(stdout), { errors: { length: 4 }, findings: [{ rule: 'unknown-group', file: 'ok.yaml', line }] });
+});
+
+t.test('the bundle finds its pattern engine and its settings reader, which load on demand', async (t) => {
+  const cwd = folderWith({ 'settings.yaml': 'paas: {mode: warn}' });
+  const input = yaml([
+    ...objectsOf('a:n a-n/long'),
+    paasConfig({ validations: { paasNs: { name: '^[[:alpha:]]$' } } }),
+  ]);
+  t.match(await check(['-f', '-', '--config', 'settings.yaml'], { cwd, input }), {
+    code: 0,
+    stdout: 'Would be denied: The name "long" does not match',
+  });
 });
 
 t.test('exit status', async (t) => {

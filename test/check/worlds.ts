@@ -48,8 +48,8 @@ export function volumeWorld(w: string, seed: number) {
   const anyClaim = fc.record({
     storageClassName: one('file', 'file', 'rwo', 'none'),
     accessModes: rarely(one(['ReadWriteMany']), ['ReadWriteOnce']),
-    group: one(...Array(6).fill(undefined), 7, 7, 8, 8, 'none'),
-    isStatic: one(false, false, false, true),
+    group: one(...Array(10).fill(undefined), 7, 7, 8, 8, 'none'),
+    isStatic: fc.boolean(),
   });
   const { claims, securityContext, extra, metadata } = sample(
     fc.record({
