@@ -61,8 +61,9 @@ function knownKindOf({ apiVersion, kind: written }: Manifest['object']): string 
   const kind = OPERATOR_KINDS.find((known) => known.toLowerCase() === written.toLowerCase()) ?? written;
   const store = FACTS.get(kind)?.store;
   const resource = store ? KINDS[store] : WORKLOADS.get(kind);
-  if (!resource) return undefined;
   const [version = '', group = ''] = (typeof apiVersion === 'string' ? apiVersion : '').split('/').reverse();
+  if (!resource && group === PAAS_GROUP) throw new ShapeError(['kind'], `must be one of: ${OPERATOR_KINDS.join(', ')}`);
+  if (!resource) return undefined;
   if (group === resource.group && resource.versions.includes(version)) return kind;
   // Another API may have a kind of the same name. But a Paas with a slip in this field must not pass unseen.
   if (resource.group !== PAAS_GROUP || (group !== PAAS_GROUP && group !== '')) return undefined;

@@ -49,7 +49,11 @@ function unpack(value: unknown, document: Document, at: FieldPath): Manifest[] {
   if (Array.isArray(value) && value.some((item) => isMap(item) && item.kind && item.apiVersion && item.metadata)) {
     throw new Error('kubectl reads no bare list of objects; put them under "items" in a "kind: List"');
   }
-  if (!isMap(value) || typeof value.kind !== 'string') return [];
+  if (!isMap(value)) return [];
+  if (typeof value.kind !== 'string') {
+    if (value.apiVersion && value.metadata) throw new Error('it has an apiVersion and metadata, but no kind');
+    return [];
+  }
   const { apiVersion, kind, items } = value;
   if (!kind.endsWith('List') || !Array.isArray(items)) return [{ object: value as Manifest['object'], document, at }];
   // The API server leaves the type out of the items of a PodList.
@@ -59,7 +63,12 @@ function unpack(value: unknown, document: Document, at: FieldPath): Manifest[] {
 
 function explain(error: unknown, document: Document): Unreadable {
   const { file, firstLine, text } = document;
-  const { reason = messageOf(error), mark }: Partial<YAMLException> = error instanceof YAMLException ? error : {};
+  const { reason: cause = messageOf(error), mark }: Partial<YAMLException> =
+    error instanceof YAMLException ? error : {};
+  const reason = cause.replace(
+    /^end of the stream.*/,
+    'this is no YAML; look for a stray character or a wrong indent on this line or just above',
+  );
   const hint = text.includes('{{') ? '. If this is a template, render it first' : '';
   if (!mark) return { file, line: document.line, message: reason + hint };
   const lastLine = text.trimEnd().split('\n').length - 1;

@@ -84,6 +84,8 @@ t.test('a field of the wrong form is an error with its line', async (t) => {
       7,
       /spec.template.spec.volumes must be array/,
     ],
+    [yaml([{ ...paasNs('a-n/x'), kind: 'PassNS' }]), 2, /kind must be one of: Paas, PaasNS/],
+    ['apiVersion: v1\nKind: Pod\nmetadata: {name: a}\n', 1, /no kind/],
     ['apiVersion: v1\nkind: Pod\nmetadata: {}\n', 3, /must have a name/],
   ];
   for (const [text, line, message] of cases) t.match((await checked(text)).errors, [{ line, message }]);

@@ -253,7 +253,8 @@ t.test('check agrees with the API server', async (t) => {
       }
       return denied.size > 0 && denied.size < objects.length ? apply([...denied.keys()]) : denied;
     }
-    for (const { name, objects } of fresh) {
+    // Half as many, since the webhook limits the rate of its live reads.
+    for (const { name, objects } of fresh.slice(0, WORLDS / 2)) {
       const denied = await apply(objects);
       const flagged = objects.filter((object) => about(report, object).some(({ severity }) => severity !== 'warning'));
       t.equal(flagged.length > 0, denied.size > 0, `${name} passes both or neither`, { objects });
