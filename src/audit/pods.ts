@@ -76,7 +76,7 @@ export class PodAudit {
       const severity = this.settings.mode === 'enforce' ? 'violation' : 'warning';
       const message = `It has no fsGroup, and a new Pod would get ${group}, ${reason}. Recreate it, together with any other Pod that mounts its claims without a group.`;
       this.missed.push({ severity, rule: 'missed-group', object: pod, message });
-      this.dependents.add(owner, group, undefined, 0);
+      if (owner.kind !== 'Pod') this.dependents.add(owner, group, undefined, 0);
     } else if (outcome !== 'kept' && volumes.some(isAffected)) {
       this.dependents.addWithoutGroup(owner);
     }

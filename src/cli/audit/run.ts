@@ -39,6 +39,6 @@ function formatReport({ seen, findings, dependents }: AuditReport): string {
 }
 
 function formatDependent({ object, pods, fsGroups, command, advice }: Dependent): string {
-  const subject = `${describeObject(object)}: fsGroup ${fsGroups.join(', ')} in ${count(pods, 'Pod')}`;
+  const subject = `${describeObject(object)}: fsGroup ${fsGroups.join(', ')}, now in ${count(pods, 'Pod')}`;
   return `${paint('green', 'depends on injection')} ${printable(subject)}\n    ${printable(command ?? advice ?? '')}`;
 }
