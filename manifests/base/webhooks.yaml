@@ -22,17 +22,16 @@ webhooks:
       - name: not-being-deleted
         expression: '!has(object.metadata.deletionTimestamp)'
       # Go clients add empty fields when they update, so each field is compared with absent counted as empty.
+      # The cost must stay linear, which rules out the sets library: past the API server's budget, every update fails.
       - name: changes-what-the-rules-read
         expression: >-
-          request.operation == 'CREATE' || (request.resource.resource == 'paasns'
+          request.operation == 'CREATE' || object.?spec != oldObject.?spec && (request.resource.resource == 'paasns'
             ? object.?spec.?paas.orValue('') != oldObject.?spec.?paas.orValue('') ||
               object.?spec.?groups.orValue([]) != oldObject.?spec.?groups.orValue([])
-            : !sets.equivalent(
-                object.?spec.?namespaces.orValue([]).map(name, name),
-                oldObject.?spec.?namespaces.orValue([]).map(name, name)) ||
-              !sets.equivalent(
-                object.?spec.?capabilities.orValue({}).map(name, [name, object.spec.capabilities[name].?enabled.orValue(false)]),
-                oldObject.?spec.?capabilities.orValue({}).map(name, [name, oldObject.spec.capabilities[name].?enabled.orValue(false)])))
+            : ['namespaces', 'capabilities'].exists(field,
+                [object.?spec[?field].orValue(dyn([]))].exists(now, [oldObject.?spec[?field].orValue(dyn([]))].exists(was,
+                  size(now) != size(was) || size(now) > 0 && now != was && (type(now) == list || now.exists(name,
+                    !(name in was) || now[name].?enabled.orValue(false) != was[name].?enabled.orValue(false)))))))
   # It only warns, so a deletion never waits for paasgate to come back.
   - name: deletions.paasgate.io
     clientConfig:

@@ -96,11 +96,12 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
 export type Webhook = Awaited<ReturnType<typeof startWebhook>>;
 
 /** Points the shipped webhook configurations at a URL in place of the Service, and waits until they are in force. */
-export async function register(cluster: Cluster, { url, tls }: { url: string; tls: { ca: string } }) {
+export async function register(cluster: Cluster, { url, tls }: { url: string; tls: { ca: string } }, overrides = {}) {
   const caBundle = readFileSync(tls.ca, 'base64');
   for (const configuration of manifest('base/webhooks.yaml')) {
     for (const webhook of configuration.webhooks) {
       webhook.clientConfig = { url: url + webhook.clientConfig.service.path, caBundle };
+      Object.assign(webhook, overrides);
     }
     const labels = { probe: randomUUID() };
     configuration.webhooks.push(probeWebhook(labels, cluster.url));
