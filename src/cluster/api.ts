@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { request } from 'node:https';
+import { type Agent, request } from 'node:https';
 import { json, text } from 'node:stream/consumers';
 import { messageOf } from '../common/errors.ts';
 import type { Credentials } from './credentials.ts';
@@ -28,7 +28,7 @@ export interface Call {
   query?: Record<string, string>;
   headers?: Record<string, string>;
   body?: unknown;
-  /** Replaces the default deadline. */
+  /** Ends the call early. */
   signal?: AbortSignal;
 }
 
@@ -39,13 +39,31 @@ export interface Page<Item> {
 
 /** JSON calls to one API server, over connections that are kept alive. */
 export class Api {
-  constructor(private readonly credentials: Credentials) {}
+  private agent: Agent | undefined;
+
+  constructor(
+    private readonly credentials: Credentials,
+    private readonly timeoutMs = DEFAULT_TIMEOUT_MS,
+  ) {}
 
   async call<Result>(path: string, call: Call = {}): Promise<Result> {
-    const response = await this.open(path, call);
-    return (await json(response).catch((error: unknown) => {
-      throw this.unreachable(error);
-    })) as Result;
+    // Node 20's AbortSignal.any leaks on a signal that lives long, and lets a timeout be collected before it fires.
+    const connection = new AbortController();
+    const hangUp = (): void => {
+      connection.abort();
+    };
+    const deadline = setTimeout(hangUp, this.timeoutMs);
+    if (call.signal?.aborted) hangUp();
+    call.signal?.addEventListener('abort', hangUp);
+    try {
+      const response = await this.open(path, { ...call, signal: connection.signal });
+      return (await json(response).catch((error: unknown) => {
+        throw this.unreachable(error);
+      })) as Result;
+    } finally {
+      clearTimeout(deadline);
+      call.signal?.removeEventListener('abort', hangUp);
+    }
   }
 
   /** One object, or undefined if it does not exist. */
@@ -69,7 +87,7 @@ export class Api {
     } while (next);
   }
 
-  /** The body of a successful response, unread. */
+  /** The body of a successful response, unread. Only `call.signal` limits how long it takes. */
   async open(path: string, call: Call): Promise<IncomingMessage> {
     const response = await this.send(path, call).catch((error: unknown) => {
       throw this.unreachable(error);
@@ -84,10 +102,10 @@ export class Api {
     const url = new URL(this.credentials.server + path);
     url.search = new URLSearchParams(query).toString();
     const options = await this.credentials.requestOptions();
+    this.agent = options.agent as Agent;
     const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const allHeaders = { accept: 'application/json', 'content-type': contentType, 'user-agent': 'paasgate' };
     Object.assign(allHeaders, options.headers, headers);
-    signal ??= AbortSignal.timeout(DEFAULT_TIMEOUT_MS);
     return new Promise((resolve, reject) => {
       request(url, { ...options, method, headers: allHeaders, signal }, resolve)
         .on('error', reject)
@@ -95,8 +113,16 @@ export class Api {
     });
   }
 
+  /** When one connection is dead, the idle ones probably are too, and each would cost another call its time. */
+  dropIdleConnections(): void {
+    for (const socket of Object.values(this.agent?.freeSockets ?? {}).flat()) socket?.destroy();
+  }
+
   private unreachable(error: unknown): ApiError {
-    const cause = (error as Error).name === 'AbortError' ? 'no answer in time' : messageOf(error);
+    this.dropIdleConnections();
+    let cause = (error as Error).name === 'AbortError' ? 'no answer in time' : messageOf(error);
+    // The parser's own message quotes the answer, which may hold secrets.
+    if (error instanceof SyntaxError) cause = 'its answer is not JSON';
     return new ApiError(0, `cannot reach the API server at ${this.credentials.server}: ${cause}`);
   }
 }

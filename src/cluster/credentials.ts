@@ -1,8 +1,9 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { Agent, RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { parse } from 'yaml';
 import { InputError } from '../common/errors.ts';
 import { causeOf } from '../common/read-text.ts';
 
@@ -19,6 +20,11 @@ export interface Credentials {
   requestOptions(): Promise<RequestOptions>;
 }
 
+/** How the library describes the token file of a Pod. */
+interface TokenSource {
+  config?: { tokenFile?: string };
+}
+
 /** Finds the cluster as kubectl does, but never falls back on localhost:8080. */
 export function loadCredentials(choice: ClusterChoice): Credentials {
   const config = loadKubeConfig(choice.kubeconfig);
@@ -32,6 +38,7 @@ export function loadCredentials(choice: ClusterChoice): Credentials {
     );
   }
 
+  const { tokenFile } = (config.getCurrentUser()?.authProvider as TokenSource | undefined)?.config ?? {};
   let agent: Agent | undefined;
   return {
     server: cluster.server.replace(/\/+$/, ''),
@@ -39,6 +46,9 @@ export function loadCredentials(choice: ClusterChoice): Credentials {
     async requestOptions() {
       const options: RequestOptions = {};
       await config.applyToHTTPSOptions(options);
+      // The library would go on sending a replaced token for a minute.
+      if (tokenFile)
+        Object.assign(options.headers ?? {}, { Authorization: `Bearer ${readFileSync(tokenFile, 'utf8').trim()}` });
       // The library makes an agent for each call. Keep the first, so that connections are reused.
       const made = options.agent as Agent;
       agent ??= Object.assign(made, { keepAlive: true });
@@ -74,9 +84,21 @@ function readKubeConfig(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
     config.loadFromFile(file);
+    addTokenFiles(config, file);
   } catch (error) {
     // A YAML error goes on to quote the file, which holds keys.
     throw new InputError(`cannot read the kubeconfig ${file}: ${causeOf(error).replace(/\n.*/s, '')}`);
   }
   return config;
+}
+
+/** The library passes over a user's `tokenFile`. */
+function addTokenFiles(config: KubeConfig, file: string): void {
+  const { users } = parse(readFileSync(file, 'utf8'), { logLevel: 'error' }) as {
+    users?: { user?: { tokenFile?: string } }[];
+  };
+  config.users = config.users.map((user, index) => {
+    const tokenFile = users?.[index]?.user?.tokenFile;
+    return tokenFile ? { ...user, authProvider: { config: { tokenFile: resolve(dirname(file), tokenFile) } } } : user;
+  });
 }

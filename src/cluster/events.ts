@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
 import { isDnsLabel, isDnsSubdomain } from '../common/names.ts';
+import { remember } from '../common/remember.ts';
 import { type Rate, TokenBucket } from '../common/token-bucket.ts';
 import { type Api, hasStatus } from './api.ts';
 
@@ -15,7 +16,6 @@ const TENANT_RATE: Rate = { burst: 25, perSecond: 0.2 };
 const TOTAL_RATE: Rate = { burst: 100, perSecond: 5 };
 /** Repeats are counted, and written together this long after the last write. */
 const REPEAT_MS = 2000;
-const MAX_REMEMBERED = 1000;
 /** The API's limit on a note. */
 const MAX_MESSAGE_LENGTH = 1024;
 
@@ -104,14 +104,4 @@ export class EventWriter {
     };
     await this.api.call(path, { method: 'POST', body });
   }
-}
-
-/** Keeps the most recently used entries. */
-function remember<Value>(map: Map<string, Value>, key: string, make: () => Value): Value {
-  const value = map.get(key) ?? make();
-  map.delete(key);
-  map.set(key, value);
-  const [oldest] = map.keys();
-  if (map.size > MAX_REMEMBERED && oldest !== undefined) map.delete(oldest);
-  return value;
 }

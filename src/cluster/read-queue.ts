@@ -51,6 +51,7 @@ export class ReadQueue {
   }
 
   async read<Result>(tenant: string, read: Read<Result>): Promise<Result> {
+    if (read.deadline <= performance.now()) throw tooBusy();
     const lane = this.lanes.get(tenant) ?? {
       waiting: new Map<string, Job>(),
       running: new Set(),

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
 import { type Api, ApiError, hasStatus } from './api.ts';
 import { backoffMs } from './backoff.ts';
-import { list, type Listing, pathOf, type Resource, servedVersion } from './resource.ts';
+import { latestRevision, list, type Listing, pathOf, type Resource, servedVersion } from './resource.ts';
 import type { Named, Store } from './store.ts';
 import { watch } from './watch.ts';
 
@@ -23,6 +23,8 @@ export interface Timing {
 const DEFAULT_TIMING: Timing = { watchSeconds: 15, graceMs: 5000, absentMs: 5000 };
 /** A watch that ends sooner than this did not really work, and the next must not follow at once. */
 const SHORTEST_WATCH_MS = 900;
+/** The first watch after a failure is short, since reviews read live until it ends. A replay takes far less. */
+const CATCH_UP_SECONDS = 3;
 
 /** Keeps a store equal to one resource of the cluster, by list and watch, through any failure. */
 export class Reflector<Item extends Named> {
@@ -51,16 +53,13 @@ export class Reflector<Item extends Named> {
     let failuresInARow = 0;
     while (!signal.aborted) {
       let pauseMs = 0;
-      const startedAt = performance.now();
       try {
         this.position ??= await this.relist(signal);
         if (this.position) await this.follow(this.position, signal);
         else pauseMs = this.timing.absentMs;
         failuresInARow = 0;
       } catch (error) {
-        const hadWorked = this.isCurrent && performance.now() - startedAt > SHORTEST_WATCH_MS;
-        failuresInARow = hadWorked ? 1 : failuresInARow + 1;
-        pauseMs = backoffMs(failuresInARow, error);
+        pauseMs = backoffMs(++failuresInARow, error);
         this.fail(error, signal);
       }
       await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
@@ -88,10 +87,16 @@ export class Reflector<Item extends Named> {
 
   private async follow(position: Listing, signal: AbortSignal): Promise<void> {
     const { api, kind, store, timing } = this;
+    const path = pathOf(kind, position.version);
+    // After etcd is restored from a backup, a watch from a position in its future is accepted, and stays empty.
+    if (!this.isCurrent && (await latestRevision(api, path, signal)) < Number(position.resourceVersion)) {
+      throw new ApiError(410, 'the cluster has gone back in time');
+    }
+    const seconds = this.isCurrent ? timing.watchSeconds : Math.min(timing.watchSeconds, CATCH_UP_SECONDS);
     const startedAt = performance.now();
-    await watch(api, pathOf(kind, position.version), {
+    await watch(api, path, {
       resourceVersion: position.resourceVersion,
-      seconds: Math.round(timing.watchSeconds * (1 + Math.random() / 3)),
+      seconds: Math.round(seconds * (1 + Math.random() / 3)),
       graceMs: timing.graceMs,
       signal,
       onEvent: ({ type, object }) => {

@@ -68,6 +68,12 @@ export async function servedVersion(api: Api, resource: Resource, signal?: Abort
   return undefined;
 }
 
+/** How far the cluster's history has come. */
+export async function latestRevision(api: Api, path: string, signal?: AbortSignal): Promise<number> {
+  const { metadata } = await api.call<Page<unknown>>(path, { query: { limit: '1' }, signal });
+  return Number(metadata.resourceVersion);
+}
+
 /** How many objects exist now, for the price of reading one. Undefined if the API server does not tell. */
 export async function countOf(api: Api, resource: Resource, signal?: AbortSignal): Promise<number | undefined> {
   const path = pathOf(resource, resource.versions[0] ?? '');

@@ -8,7 +8,7 @@ export interface WatchEvent<Item> {
 
 export interface WatchOptions<Item> {
   resourceVersion: string;
-  /** The API server ends the watch after this long. One that outlasts it by `graceMs` has gone silent. */
+  /** The API server ends the watch after this long. One that starts or ends `graceMs` late has gone silent. */
   seconds: number;
   graceMs: number;
   signal: AbortSignal;
@@ -23,11 +23,17 @@ export async function watch<Item>(api: Api, path: string, options: WatchOptions<
   const hangUp = (): void => {
     connection.abort(new ApiError(0, 'the watch went silent'));
   };
-  const deadline = setTimeout(hangUp, seconds * 1000 + graceMs);
+  const giveUp = (): void => {
+    hangUp();
+    api.dropIdleConnections();
+  };
+  let deadline = setTimeout(giveUp, graceMs);
   signal.addEventListener('abort', hangUp);
   try {
     const query = { watch: 'true', allowWatchBookmarks: 'true', resourceVersion, timeoutSeconds: String(seconds) };
     const response = await api.open(path, { query, signal: connection.signal });
+    clearTimeout(deadline);
+    deadline = setTimeout(giveUp, seconds * 1000 + graceMs);
     try {
       for await (const line of createInterface({ input: response })) options.onEvent(parseEvent(line));
     } finally {

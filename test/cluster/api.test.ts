@@ -1,7 +1,10 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import t from 'tap';
 import { Api } from '../../src/cluster/api.ts';
 import { loadCredentials } from '../../src/cluster/credentials.ts';
 import { startCluster } from '../support/cluster.ts';
+import { serviceAccountToken } from '../support/webhook.ts';
 
 const cluster = await startCluster();
 t.teardown(cluster.stop);
@@ -24,4 +27,13 @@ t.test('reuses its connection', async (t) => {
     return socket;
   };
   t.ok((await socketOfCall()) === (await socketOfCall()));
+});
+
+t.test("a kubeconfig's tokenFile counts from the moment that it is replaced", async (t) => {
+  const file = join(cluster.dir, 'token');
+  writeFileSync(file, 'expired\n');
+  const api = new Api(loadCredentials({ kubeconfig: cluster.kubeconfigFor({ tokenFile: 'token' }) }));
+  await t.rejects(api.call('/api/v1/namespaces'), { status: 401 });
+  writeFileSync(file, `${await serviceAccountToken(cluster)}\n`);
+  t.match(await api.call('/api/v1/namespaces'), { kind: 'NamespaceList' });
 });
