@@ -5,17 +5,32 @@ import { respond } from '../admission/response.ts';
 import { isReview } from '../admission/review.schema.ts';
 import { InputError } from '../common/errors.ts';
 import { validate } from '../common/validate.ts';
+import { BODY_LIMIT_MIB, parseBody } from './body.ts';
 import type { TlsMaterial } from './certificates.ts';
+import { Intake, sizeOf } from './intake.ts';
 import type { Metrics } from './metrics.ts';
+import { Refusal } from './refusal.ts';
 import type { Reviewer } from './reviewer.ts';
 
-/** An update carries two objects of up to 3 MiB each. */
-const BODY_LIMIT_MIB = 7;
+declare module 'fastify' {
+  interface FastifyRequest {
+    /** When the answer is due, on the clock of `performance.now()`. */
+    deadline: number;
+  }
+}
+
 /** The API server keeps an idle connection for 90 s, and never retries a POST that meets a closed one. */
 const KEEP_ALIVE_MS = 120_000;
 /** The API server's own default and maximum for a webhook's timeout. */
 const DEFAULT_TIMEOUT_S = 10;
 const MAX_TIMEOUT_S = 30;
+/** The share of that timeout that a request may use. The rest is for the way here and back. */
+const USABLE_SHARE = 0.8;
+/** The share within which its body must be in. */
+const UPLOAD_SHARE = 0.5;
+/** An API server has 600 requests under way by default. Each connection may hold a small body. */
+const MAX_CONNECTIONS = 2000;
+const HANDSHAKE_MS = 10_000;
 
 export interface AdmissionServerParts {
   tls: TlsMaterial;
@@ -29,34 +44,49 @@ export interface AdmissionServerParts {
 export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Server> {
   const { tls, reviewer, metrics, log } = parts;
   const app = Fastify({
-    https: { ...tls, requestCert: tls.ca !== undefined },
+    // The API server also keeps connections that it has not used yet, and the wait for headers covers those.
+    https: { ...tls, requestCert: tls.ca !== undefined, handshakeTimeout: HANDSHAKE_MS, headersTimeout: KEEP_ALIVE_MS },
     bodyLimit: BODY_LIMIT_MIB * 2 ** 20,
     keepAliveTimeout: KEEP_ALIVE_MS,
     // A request that arrives while the server closes still gets its verdict.
     return503OnClosing: false,
   });
+  app.server.maxConnections = MAX_CONNECTIONS;
+  app.server.on('tlsClientError', (error: NodeJS.ErrnoException, socket) => {
+    metrics.handshakeFailures.inc();
+    // Node hangs up on a certificate from another CA, and keeps the reason on the socket.
+    const cause = (socket.authorizationError as unknown) ?? error.code;
+    log.warn({ cause }, 'a TLS handshake failed');
+  });
 
-  // Fastify's own parser refuses keys such as __proto__, which are fine in a map of labels. JSON.parse makes them own keys.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, body, done) => {
     let parsed: unknown;
     try {
-      parsed = JSON.parse(body.toString());
-    } catch {
-      done(new InputError('the body is not valid JSON'));
+      parsed = parseBody(body as Buffer);
+    } catch (error) {
+      done(error as Error);
       return;
     }
     done(null, parsed);
   });
 
+  const intake = new Intake();
+  app.decorateRequest('deadline', 0);
+  app.addHook<{ Querystring: { timeout?: string } }>('onRequest', (request, reply, done) => {
+    const timeoutMs = timeoutMsOf(request.query.timeout);
+    request.deadline = performance.now() + timeoutMs * USABLE_SHARE;
+    intake.admit(request, reply, timeoutMs * UPLOAD_SHARE, done);
+  });
+
   for (const route of ['/validate', '/mutate'] as const) {
-    app.post<{ Querystring: { timeout?: string } }>(route, (request, reply) => {
+    app.post(route, (request, reply) => {
       const review = validate(isReview, request.body);
       const send = (decision: Parameters<typeof respond>[1]): object => {
         if (parts.isLeaving()) reply.header('connection', 'close');
         return respond(review, decision);
       };
-      const decision = reviewer.review(route, review.request, timeoutMsOf(request.query.timeout));
+      const decision = reviewer.review(route, review.request, request.deadline, sizeOf(request));
       return decision instanceof Promise ? decision.then(send) : send(decision);
     });
   }
@@ -71,7 +101,9 @@ export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Se
   return app;
 }
 
-function explain({ message }: Error, code: number): string {
+function explain(error: Error, code: number): string {
+  const { message } = error;
+  if (error instanceof Refusal) return message;
   if (code === 400) return `not an AdmissionReview that paasgate can read: ${message}`;
   if (code === 413) return `the body is larger than the limit of ${BODY_LIMIT_MIB} MiB`;
   if (code === 415) return 'the Content-Type must be application/json';

@@ -21,6 +21,10 @@ export class Metrics {
     'cause',
   );
   readonly refusals = this.counter('refused_requests_total', 'Requests refused with an HTTP error.', 'code');
+  readonly handshakeFailures = this.counter(
+    'handshake_failures_total',
+    'Connections that ended before TLS was set up.',
+  );
   private readonly duration = new Histogram({
     name: 'paasgate_review_duration_seconds',
     help: 'Time from a parsed review to its decision.',

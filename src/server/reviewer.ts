@@ -5,22 +5,33 @@ import type { AdmissionRequest } from '../admission/review.schema.ts';
 import type { Webhook } from '../admission/webhook.ts';
 import { messageOf, UnavailableError } from '../common/errors.ts';
 import { ShapeError } from '../common/validate.ts';
+import { Backlog } from './backlog.ts';
 import type { Metrics } from './metrics.ts';
 
-/** The share of the API server's timeout that a review may use. The rest is for the way here and back. */
-const USABLE_SHARE = 0.8;
 const MAX_LOGGED_LENGTH = 256;
 
 /** Gets a Decision for every request, in time, whatever its webhook does; and logs and counts it. */
 export class Reviewer {
+  private readonly backlog = new Backlog();
+
   constructor(
     private readonly webhooks: readonly Webhook[],
     private readonly metrics: Metrics,
     private readonly log: Logger,
-  ) {}
+  ) {
+    // Prometheus sees no increase in a counter that appears with its first count.
+    for (const resource of webhooks.flatMap(({ resources }) => resources)) {
+      for (const cause of ['unavailable', 'bug']) metrics.failures.inc({ resource, cause }, 0);
+    }
+  }
 
   /** Throws only a ShapeError, for an object that is malformed. */
-  review(route: Webhook['route'], request: AdmissionRequest, timeoutMs: number): Decision | Promise<Decision> {
+  review(
+    route: Webhook['route'],
+    request: AdmissionRequest,
+    deadline: number,
+    bodyBytes: number,
+  ): Decision | Promise<Decision> {
     const startedAt = performance.now();
     const { group, resource } = request.resource;
     const webhook = this.webhooks.find((w) => w.route === route && w.group === group && w.resources.includes(resource));
@@ -28,16 +39,19 @@ export class Reviewer {
       this.metrics.countReview('other', IGNORED, 0);
       return IGNORED;
     }
-    const allowedMs = timeoutMs * USABLE_SHARE;
+    const { namespace = '' } = request;
+    // A review that may not wait can still be answered from the cache.
+    const patience = this.backlog.hasRoomFor(namespace) ? deadline : startedAt;
     let answer: Decision | Promise<Decision>;
     try {
-      answer = webhook.review(request, startedAt + allowedMs);
+      answer = webhook.review(request, patience);
     } catch (error) {
       if (error instanceof ShapeError) throw error;
       answer = this.fallBack(webhook, request, error);
     }
     if (!(answer instanceof Promise)) return this.report(request, answer, startedAt);
-    return within(allowedMs, answer)
+    return this.backlog
+      .hold(namespace, bodyBytes, within(deadline - performance.now(), answer))
       .catch((error: unknown) => this.fallBack(webhook, request, error))
       .then((decision) => this.report(request, decision, startedAt));
   }

@@ -1,3 +1,4 @@
+import { lookup } from 'node:dns/promises';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
@@ -74,7 +75,8 @@ async function listen(
   flag: string,
 ): Promise<number> {
   try {
-    await app.listen({ host, port });
+    // For `localhost` Fastify would start a second server, which a new certificate never reaches.
+    await app.listen({ host: (await lookup(host)).address, port });
   } catch (error) {
     throw new Error(`cannot listen on ${host}:${port}: ${causeOf(error)}; check --host and ${flag}`, { cause: error });
   }

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Logger, pino } from 'pino';
 import { Api } from '../../cluster/api.ts';
 import { type ClusterChoice, loadCredentials } from '../../cluster/credentials.ts';
 import { EventWriter } from '../../cluster/events.ts';
@@ -12,6 +11,7 @@ import { readSettings } from '../../settings/settings.ts';
 import { PaasWebhook } from '../../webhook/paas-webhook.ts';
 import { PodWebhook } from '../../webhook/pod-webhook.ts';
 import { Recorder } from '../../webhook/recorder.ts';
+import { logger } from './log.ts';
 import { exposeMetrics } from './metrics.ts';
 
 /** The Pod's grace period is 30 s. */
@@ -25,7 +25,8 @@ export interface ServeOptions extends ServerOptions, ClusterChoice {
 
 export async function runServe(options: ServeOptions): Promise<void> {
   const settings = await readSettings(options.config);
-  const log = logger(options.logLevel);
+  const metrics = new Metrics();
+  const log = logger(options.logLevel, metrics);
   const credentials = loadCredentials(options);
   const api = new Api(credentials);
   const kinds = [
@@ -36,7 +37,6 @@ export async function runServe(options: ServeOptions): Promise<void> {
   const services = { api, cache, log, live: new LiveReader(api, cache), events: new EventWriter(api, log) };
   const recorder = new Recorder(settings.fsGroup, services);
   const webhooks = [new PaasWebhook(settings.paas, services), new PodWebhook(settings.fsGroup, services, recorder)];
-  const metrics = new Metrics();
   exposeMetrics(metrics, services, recorder);
 
   const stopped = stopSignal();
@@ -53,15 +53,6 @@ export async function runServe(options: ServeOptions): Promise<void> {
   await Promise.race([drained, sleep(signal === 'SIGTERM' ? delayMs + DRAIN_MS : 0)]);
   // Watches and timers would keep the process alive, and hold nothing that needs saving.
   process.exit(0);
-}
-
-function logger(level: string): Logger {
-  const format = {
-    base: null,
-    timestamp: pino.stdTimeFunctions.isoTime,
-    formatters: { level: (label: string) => ({ level: label }) },
-  };
-  return pino({ level, ...format }, pino.destination(2));
 }
 
 function stopSignal(): Promise<NodeJS.Signals> {
