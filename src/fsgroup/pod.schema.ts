@@ -3,6 +3,9 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { arrayOf, boolean, compile, integer, object, orNull, string } from '../common/schema.ts';
 import { claimSpec, metadata } from './shapes.ts';
 
+/** Each costs the policy time and memory. A node attaches a few hundred at most. */
+const MAX_VOLUMES = 5000;
+
 const identity = { runAsUser: integer, runAsGroup: integer, runAsNonRoot: boolean };
 const container = object({
   name: string,
@@ -34,7 +37,7 @@ export const isPod = compile<V1Pod>(
       securityContext: object({ ...identity, fsGroup: integer, fsGroupChangePolicy: string }),
       containers: orNull(arrayOf(container)),
       initContainers: arrayOf(container),
-      volumes: arrayOf(volume),
+      volumes: { ...arrayOf(volume), maxItems: MAX_VOLUMES },
     }),
   }),
 );

@@ -23,6 +23,10 @@ export type PaasConfigObject = CustomObject<{
   validations?: { paas?: { namespaceName?: string }; paasNs?: { name?: string } };
 }> & { status?: { conditions?: { type?: string; status?: string }[] } };
 
+/** Each entry costs a rule time and memory. These are far above any real use, and fit in the Pod's memory. */
+const MAX_NAMESPACES = 50_000;
+const MAX_ENTRIES = 1000;
+
 const anyMap = object({});
 const metadata = object(
   { name: { ...string, maxLength: MAX_NAME_LENGTH }, namespace: string, deletionTimestamp: orNull(string) },
@@ -34,13 +38,13 @@ const custom = (fields: Record<string, object>): object =>
 export const isPaas = compile<PaasObject>(
   custom({
     spec: object({
-      namespaces: { type: ['array', 'object'], items: string },
-      capabilities: mapOf(orNull(object({ enabled: boolean }))),
+      namespaces: { type: ['array', 'object'], items: string, maxItems: MAX_NAMESPACES, maxProperties: MAX_NAMESPACES },
+      capabilities: { ...mapOf(orNull(object({ enabled: boolean }))), maxProperties: MAX_ENTRIES },
       groups: anyMap,
     }),
   }),
 );
 
 export const isPaasNs = compile<PaasNsObject>(
-  custom({ spec: object({ paas: string, Paas: string, groups: arrayOf(string) }) }),
+  custom({ spec: object({ paas: string, Paas: string, groups: { ...arrayOf(string), maxItems: MAX_ENTRIES } }) }),
 );
