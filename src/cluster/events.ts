@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
-import { isDnsLabel, isDnsSubdomain } from '../common/names.ts';
+import { isDnsLabel, isDnsSubdomain, validName } from '../common/names.ts';
 import { remember } from '../common/remember.ts';
 import { type Rate, TokenBucket } from '../common/token-bucket.ts';
 import { type Api, hasStatus } from './api.ts';
@@ -41,8 +41,8 @@ export class EventWriter {
   ) {}
 
   emit(tenant: string, warning: Warning): void {
-    const { kind, name, namespace = '', uid } = warning.subject;
-    if (!isDnsSubdomain(name) || !isDnsLabel(namespace)) return;
+    const { apiVersion, kind, name, namespace = '', uid } = warning.subject;
+    if (!isDnsSubdomain(name) || !isDnsLabel(namespace) || validName(apiVersion) !== apiVersion) return;
     const key = [kind, namespace, name, uid, warning.message].join('/');
     const series = remember(this.series, key, () => ({
       ...warning,

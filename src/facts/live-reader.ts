@@ -36,11 +36,10 @@ export class LiveReader {
   async confirm<Result>(asker: Asker, decide: (facts: LiveFacts) => Result): Promise<Result> {
     const facts = new LiveFacts(this.cache.inventory);
     for (;;) {
-      const result = decide(facts);
-      const queries = widen(facts.takeWanted());
-      if (queries.length === 0) return result;
+      const attempt = attemptOn(facts, decide);
+      if ('result' in attempt) return attempt.result;
       await Promise.all(
-        queries.map(async (query) => {
+        attempt.queries.map(async (query) => {
           facts.learn(query, await this.ask(query, asker));
         }),
       );
@@ -102,6 +101,16 @@ export class LiveReader {
     }
     return false;
   }
+}
+
+/** A result that is not confirmed is let go, since thousands of requests may be waiting for their reads. */
+function attemptOn<Result>(
+  facts: LiveFacts,
+  decide: (facts: LiveFacts) => Result,
+): { result: Result } | { queries: Query[] } {
+  const result = decide(facts);
+  const queries = widen(facts.takeWanted());
+  return queries.length === 0 ? { result } : { queries };
 }
 
 function widen(queries: Query[]): Query[] {

@@ -1,6 +1,7 @@
 import type { Server } from 'node:https';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
+import type { Decision } from '../admission/decision.ts';
 import { respond } from '../admission/response.ts';
 import { isReview } from '../admission/review.schema.ts';
 import { InputError } from '../common/errors.ts';
@@ -16,6 +17,8 @@ declare module 'fastify' {
   interface FastifyRequest {
     /** When the answer is due, on the clock of `performance.now()`. */
     deadline: number;
+    /** Set once the body has been read. */
+    decision?: Decision | Promise<Decision>;
   }
 }
 
@@ -72,7 +75,7 @@ export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Se
   });
 
   const intake = new Intake();
-  app.decorateRequest('deadline', 0);
+  app.decorateRequest('deadline', 0).decorateRequest('decision');
   app.addHook<{ Querystring: { timeout?: string } }>('onRequest', (request, reply, done) => {
     const timeoutMs = timeoutMsOf(request.query.timeout);
     request.deadline = performance.now() + timeoutMs * USABLE_SHARE;
@@ -82,11 +85,12 @@ export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Se
   for (const route of ['/validate', '/mutate'] as const) {
     app.post(route, (request, reply) => {
       const review = validate(isReview, request.body);
-      const send = (decision: Parameters<typeof respond>[1]): object => {
+      const send = (decision: Decision): object => {
         if (parts.isLeaving()) reply.header('connection', 'close');
         return respond(review, decision);
       };
       const decision = reviewer.review(route, review.request, request.deadline, sizeOf(request));
+      request.decision = decision;
       return decision instanceof Promise ? decision.then(send) : send(decision);
     });
   }
@@ -96,7 +100,8 @@ export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Se
     const message = explain(error, code);
     metrics.refusals.inc({ code });
     log.warn({ code, cause: error.message }, 'refused a request');
-    return reply.code(code).send({ code, message });
+    // The API server shows its client the message of a Status, and of nothing else.
+    return reply.code(code).send({ apiVersion: 'v1', kind: 'Status', status: 'Failure', code, message });
   });
   return app;
 }

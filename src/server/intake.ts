@@ -39,14 +39,18 @@ export class Intake {
     else read();
   }
 
-  private queue(upload: Upload, { socket }: FastifyRequest, reply: FastifyReply): void {
+  private queue(upload: Upload, request: FastifyRequest, reply: FastifyReply): void {
+    const { socket } = request;
     // A response that is queued behind another on its connection gets no event of its own when that is cut.
     const leave = (): void => {
       socket.off('close', leave);
       reply.raw.off('close', leave);
       this.waiting.delete(upload);
-      if (this.inside.delete(upload)) this.room += upload.weight;
-      this.letIn();
+      // A review holds its body to the end, even if the caller has hung up.
+      void Promise.allSettled([request.decision]).then(() => {
+        if (this.inside.delete(upload)) this.room += upload.weight;
+        this.letIn();
+      });
     };
     socket.on('close', leave);
     reply.raw.on('close', leave);

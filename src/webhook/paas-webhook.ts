@@ -15,9 +15,10 @@ import { emitNotices, type Services } from './services.ts';
 const NEWCOMER_MS = 5000;
 const MAX_NEWCOMERS = 1000;
 
-/** What the cache says, and which rules to run again on live facts. */
+/** What the cache says, and which rules to run again on live facts. Violations are too bulky to keep while waiting. */
 interface Doubted {
-  verdict: Verdict;
+  isDenied: boolean;
+  warnings: Verdict['warnings'];
   doubts: ReadonlySet<RuleId>;
 }
 
@@ -46,7 +47,8 @@ export class PaasWebhook implements Webhook {
     const verdict = judge(change, cache.inventory.hierarchy);
     const doubts = isNeverDenied ? [] : this.doubtsAbout(change, verdict);
     if (doubts.length === 0) return enforce(change, verdict, this.settings, request.userInfo);
-    return this.decideLive(change, request, deadline, { verdict, doubts: new Set(doubts) });
+    const cached = { isDenied: verdict.violations.length > 0, warnings: verdict.warnings, doubts: new Set(doubts) };
+    return this.decideLive(change, request, deadline, cached);
   }
 
   fallback(request: AdmissionRequest, cause: string): Decision {
@@ -113,8 +115,8 @@ export class PaasWebhook implements Webhook {
       if (!cached) return judge(change, hierarchy);
       const { violations } = judge(change, hierarchy, cached.doubts);
       // A cache that was wrong to deny may be wrong about the rest too.
-      const wasStale = violations.length === 0 && cached.verdict.violations.length > 0;
-      return wasStale ? judge(change, hierarchy) : { violations, warnings: cached.verdict.warnings };
+      const wasStale = violations.length === 0 && cached.isDenied;
+      return wasStale ? judge(change, hierarchy) : { violations, warnings: cached.warnings };
     });
     const decision = enforce(change, verdict, this.settings, request.userInfo);
     if (change.kind === 'Paas' && !change.old && !request.dryRun) this.welcome(name);

@@ -17,6 +17,8 @@ const EXPECT_MS = 120_000;
 /** With up to 5 s between them, these outlast a restart too. */
 const MAX_ATTEMPTS = 30;
 const READ_MS = 10_000;
+/** Each is a connection, and reviews whose Pods never come can start one in every namespace. */
+const MAX_VIGILS = 500;
 
 /** A claim, as a review found it, whose next Pod may call for a record. */
 interface Expectation {
@@ -44,6 +46,7 @@ export class Recorder {
   constructor(
     private readonly settings: FsGroupSettings,
     private readonly services: Services,
+    private readonly maxVigils = MAX_VIGILS,
   ) {}
 
   /** `podsVersion` must be from before the review is answered. */
@@ -68,6 +71,9 @@ export class Recorder {
   }
 
   private startVigil(namespace: string, resourceVersion: string): Vigil {
+    const [oldest] = this.vigils.values();
+    if (this.vigils.size >= this.maxVigils)
+      for (const { claim } of oldest?.expectations.values() ?? []) this.forget(claim);
     const vigil = { expectations: new Map<string, Expectation>(), over: new AbortController() };
     this.vigils.set(namespace, vigil);
     void watchNewPods(this.services, { namespace, resourceVersion }, vigil.over.signal, (pod) => {

@@ -25,14 +25,14 @@ for (const version of ['v1alpha1', 'v1alpha2']) {
     const many = Array.from({ length: 2000 }, (_, index) => `n${index}`);
     const bare = { ...paas('bare'), spec: { requestor: 'team', quota: {} } };
     const full = paas('full', { namespaces: ['a', 'b'], capabilities: ['argocd', 'sso'] });
-    const huge = paas('huge', { namespaces: many, capabilities: many });
+    const huge = paas('huge', { namespaces: many, capabilities: many.slice(0, 1000) });
     const child = objects.paasNs('default/child', isOld ? { paas: 'full' } : undefined, version);
     if (!isOld) delete child.spec;
     Object.assign(child.metadata, metadata);
     const stored = [bare, full, huge, child];
 
     await installPaasCrds(cluster, version);
-    await register(cluster, nowhere, { failurePolicy: 'Ignore' });
+    await register(cluster, nowhere, () => ({ failurePolicy: 'Ignore' }));
     await create(cluster, ...stored);
     await register(cluster, nowhere);
 

@@ -78,6 +78,18 @@ t.test('after a restart of the API server it finds what it missed, with one list
   t.ok((await webhook.metric('paasgate_cache_lists_total')) - lists <= 8);
 });
 
+t.test('a group is recorded although its Pod is stored during an outage, and the first writes fail', async (t) => {
+  const [fresh] = await create(cluster, claim('team-app/fresh', { storageClassName: 'file' }));
+  const isRefused = ({ method, url, isWatch }) => (isWatch && url.includes('/pods')) || method === 'PATCH';
+  proxy.fault = (call) => (isRefused(call) ? 500 : undefined);
+  t.equal(await verdictOn(cluster, pod('team-app/first', ['fresh']), ''), '65532');
+  await eventually(() => proxy.calls.some(isRefused));
+  let writes = 0;
+  proxy.fault = ({ method, url }) => (method === 'PATCH' && url.endsWith('/fresh') && writes++ < 2 ? 500 : undefined);
+  const annotations = await eventually(async () => (await cluster.must('GET', pathOf(fresh))).metadata.annotations);
+  t.strictSame(annotations, { 'paasgate.io/fs-group': '65532' });
+});
+
 t.test('the CRDs go, and come back in the other version', async (t) => {
   await removePaasCrds(cluster);
   t.strictSame(await verdicts(app), ['3000'], 'Pods go on meanwhile');

@@ -38,6 +38,7 @@ export interface WebhookOptions {
   port?: number;
   /** False to return as soon as it listens. */
   ready?: boolean;
+  env?: Record<string, string>;
 }
 
 export async function startWebhook(cluster: Cluster, options: WebhookOptions = {}) {
@@ -46,7 +47,7 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
   const tls = await issueCertificate(dir, `paasgate-${port}`);
   const config = join(dir, `settings-${port}.yaml`);
   writeFileSync(config, stringify(options.settings ?? {}));
-  const program = startAsInImage([
+  const args = [
     'serve',
     `--tls-cert-file=${tls.cert}`,
     `--tls-key-file=${tls.key}`,
@@ -55,7 +56,8 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
     `--kubeconfig=${options.kubeconfig ?? cluster.kubeconfigFor({ token: await serviceAccountToken(cluster) })}`,
     `--config=${config}`,
     ...flags,
-  ]);
+  ];
+  const program = startAsInImage(args, { env: options.env });
   const startedAt = performance.now();
   const status = (path: string) => fetch(`http://127.0.0.1:${metricsPort}${path}`);
   await program.until(async () => (await status(ready ? '/readyz' : '/healthz')).ok);
@@ -96,12 +98,20 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
 export type Webhook = Awaited<ReturnType<typeof startWebhook>>;
 
 /** Points the shipped webhook configurations at a URL in place of the Service, and waits until they are in force. */
-export async function register(cluster: Cluster, { url, tls }: { url: string; tls: { ca: string } }, overrides = {}) {
+export async function register(
+  cluster: Cluster,
+  { url, tls }: { url: string; tls: { ca: string } },
+  overrides: (clientConfig) => object = () => ({}),
+) {
   const caBundle = readFileSync(tls.ca, 'base64');
   for (const configuration of manifest('base/webhooks.yaml')) {
     for (const webhook of configuration.webhooks) {
-      webhook.clientConfig = { url: url + webhook.clientConfig.service.path, caBundle };
-      Object.assign(webhook, overrides);
+      const { clientConfig } = webhook;
+      Object.assign(
+        webhook,
+        { clientConfig: { url: url + clientConfig.service.path, caBundle } },
+        overrides(clientConfig),
+      );
     }
     const labels = { probe: randomUUID() };
     configuration.webhooks.push(probeWebhook(labels, cluster.url));
