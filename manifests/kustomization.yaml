@@ -7,3 +7,5 @@ components:
   - image
   # - warn # report what would happen, and deny or change nothing
   # - own-certificate # in place of cert-manager
+  # - client-auth # answer only the API server; set that up first
+  # - monitoring # a ServiceMonitor, alerts and a Grafana dashboard
