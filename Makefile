@@ -47,6 +47,14 @@ bench-cli: build tools ## Time check, audit and tree on small and large inputs
 bench-node-age: build tools ## Time the restore of 5,000 Nodes; NODES=number changes that
 	$(TSX) test/bench/node-age.ts
 
+.PHONY: test-monitoring
+test-monitoring: build tools ## Test the alerts and the dashboard; needs prometheus and promtool
+	npx tap test/monitoring/alerts.ts test/monitoring/queries.ts
+
+.PHONY: soak
+soak: build tools ## Put two replicas under load and faults for ten minutes; MINUTES=number changes that
+	$(TSX) test/soak/soak.ts
+
 .PHONY: test-package
 test-package: node_modules/.installed tools ## Install the package from an archive and from git, and run it
 	npx tap test/package/install.ts
