@@ -1,4 +1,4 @@
-import { SMALL_BODY_BYTES } from './body.ts';
+import { SMALL_BODY_BYTES } from './intake.ts';
 
 /** About a thousand ordinary reviews. Parsed, a body takes up to 21 times its size. */
 const SHARED_BYTES = 3 * 2 ** 20;

@@ -3,8 +3,6 @@ import { Refusal } from './refusal.ts';
 
 /** An update carries two objects of up to 3 MiB each. */
 export const BODY_LIMIT_MIB = 7;
-/** Nearly every review is smaller, and none this small can cost much, whatever it holds. */
-export const SMALL_BODY_BYTES = 64 * 1024;
 /** The API server's own limit is 10,000, and a review wraps its object in two more. */
 const MAX_DEPTH = 10_002;
 /** A parsed `{}` takes 64 bytes, so size alone does not bound memory. Two objects that fill etcd's 1.5 MiB hold fewer. */
@@ -14,13 +12,25 @@ const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Bu
 
 /** Fastify's own parser refuses keys such as __proto__, which are fine in a map of labels. JSON.parse makes them own keys. */
 export function parseBody(body: Buffer): unknown {
-  if (body.length > SMALL_BODY_BYTES) checkStructure(body);
+  const text = body.toString();
+  if (mayExceedLimits(text)) checkStructure(body);
   try {
-    return JSON.parse(body.toString());
+    return JSON.parse(text);
   } catch {
     // The parser's own message quotes the body.
     throw new InputError('the body is not valid JSON');
   }
+}
+
+/** Spares ordinary bodies the scan: a value takes two characters at least, and so does a level. */
+function mayExceedLimits(text: string): boolean {
+  if (text.length <= 2 * MAX_DEPTH) return false;
+  if (text.length > 2 * MAX_VALUES) return true;
+  let brackets = 0;
+  for (const bracket of '[{') {
+    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) brackets++;
+  }
+  return brackets > MAX_DEPTH;
 }
 
 function checkStructure(body: Buffer): void {

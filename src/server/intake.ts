@@ -1,8 +1,10 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { BODY_LIMIT_MIB, SMALL_BODY_BYTES } from './body.ts';
+import { BODY_LIMIT_MIB } from './body.ts';
 import { Refusal } from './refusal.ts';
 
 const MIB = 2 ** 20;
+/** Nearly every review is smaller, and is read at once. */
+export const SMALL_BODY_BYTES = 64 * 1024;
 /** From this size on, the limit on values is what bounds a body's memory: some 50 MiB. */
 const HEAVIEST_BYTES = 2 * MIB;
 const ROOM_BYTES = 2 * HEAVIEST_BYTES;

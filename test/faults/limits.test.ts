@@ -92,7 +92,7 @@ t.test('bodies up to the limits work', async (t) => {
   t.match(await post(ofSize(7 * MIB)), PATCHED);
   t.match(await post(ofSize(MIB), { 'transfer-encoding': 'chunked' }), PATCHED);
   t.match(await post(carrying(`"${'[{,\\"'.repeat(600_000)}\\\\"`)), PATCHED, 'what is in a string does not count');
-  t.match(await post(carrying(`${'[    '.repeat(9999)}${']    '.repeat(9999)}`)), PATCHED);
+  t.match(await post(carrying(`${'['.repeat(9999)}${']'.repeat(9999)}`)), PATCHED);
   const large = review(paas('large', { namespaces: times(50_000, (index) => `N${index}`) }));
   t.match((await webhook.post('/validate?timeout=30s', large)).body.response.status, { code: 422 });
 });
@@ -100,7 +100,7 @@ t.test('bodies up to the limits work', async (t) => {
 t.test('past a limit, the refusal names it', async (t) => {
   t.equal(await stall(7 * MIB + 1, '30s').status, 413, 'before the body is sent');
   for (const [body, message] of [
-    [carrying(`${'['.repeat(100_000)}${']'.repeat(100_000)}`), 'nested deeper than 10002 levels'],
+    [carrying(`${'['.repeat(10_000)}${']'.repeat(10_000)}`), 'nested deeper than 10002 levels'],
     [empties(2_000_000), 'more than 500000 JSON values'],
   ]) {
     t.match(await post(body), { status: 413, body: { message } });
