@@ -17,8 +17,8 @@ declare module 'fastify' {
   interface FastifyRequest {
     /** When the answer is due, on the clock of `performance.now()`. */
     deadline: number;
-    /** Set once the body has been read. */
-    decision?: Decision | Promise<Decision>;
+    /** Set if the review has to wait. */
+    answer?: Promise<object>;
   }
 }
 
@@ -75,23 +75,25 @@ export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Se
   });
 
   const intake = new Intake();
-  app.decorateRequest('deadline', 0).decorateRequest('decision');
+  app.decorateRequest('deadline', 0).decorateRequest('answer');
   app.addHook<{ Querystring: { timeout?: string } }>('onRequest', (request, reply, done) => {
     const timeoutMs = timeoutMsOf(request.query.timeout);
     request.deadline = performance.now() + timeoutMs * USABLE_SHARE;
-    intake.admit(request, reply, timeoutMs * UPLOAD_SHARE, done);
+    intake.admit({ request, reply, allowedMs: timeoutMs * UPLOAD_SHARE, read: done });
   });
 
   for (const route of ['/validate', '/mutate'] as const) {
     app.post(route, (request, reply) => {
       const review = validate(isReview, request.body);
+      // The intake holds the request a little longer, which would carry the body into the old generation.
+      request.body = undefined;
       const send = (decision: Decision): object => {
         if (parts.isLeaving()) reply.header('connection', 'close');
         return respond(review, decision);
       };
       const decision = reviewer.review(route, review.request, request.deadline, sizeOf(request));
-      request.decision = decision;
-      return decision instanceof Promise ? decision.then(send) : send(decision);
+      if (!(decision instanceof Promise)) return send(decision);
+      return (request.answer = decision.then(send));
     });
   }
 
