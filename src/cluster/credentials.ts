@@ -94,7 +94,9 @@ function readKubeConfig(file: string): KubeConfig {
 
 /** The library passes over a user's `tokenFile`. */
 function addTokenFiles(config: KubeConfig, file: string): void {
-  const { users } = parse(readFileSync(file, 'utf8'), { logLevel: 'error' }) as {
+  const text = readFileSync(file, 'utf8');
+  if (!text.includes('tokenFile')) return;
+  const { users } = parse(text, { logLevel: 'error' }) as {
     users?: { user?: { tokenFile?: string } }[];
   };
   config.users = config.users.map((user, index) => {
