@@ -31,8 +31,8 @@ const MAX_TIMEOUT_S = 30;
 const USABLE_SHARE = 0.8;
 /** The share within which its body must be in. */
 const UPLOAD_SHARE = 0.5;
-/** An API server has 600 requests under way by default. Each connection may hold a small body. */
-const MAX_CONNECTIONS = 2000;
+/** An API server has 600 requests under way by default. A connection with a small body takes up to 160 KiB. */
+const MAX_CONNECTIONS = 1000;
 const HANDSHAKE_MS = 10_000;
 
 export interface AdmissionServerParts {

@@ -1,6 +1,8 @@
 // Floods and bodies that are built to hurt, against one process with the heap that Node takes under the Pod's limit.
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { request } from 'node:https';
+import { connect } from 'node:net';
 import t from 'tap';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds } from '../support/crds.ts';
@@ -161,6 +163,21 @@ t.test('a flood of refusals does not flood the log', async (t) => {
   const before = lines();
   for (let sent = 0; sent < 500; sent++) await post('{');
   t.ok(lines() - before <= 101 + (performance.now() - startedAt) / 500);
+});
+
+t.test('connections past the limit are closed', async (t) => {
+  webhook.agent.destroy();
+  let closed = 0;
+  const sockets = [];
+  while (sockets.length < 1010) {
+    const socket = connect(webhook.port, '127.0.0.1').on('close', () => closed++);
+    sockets.push(socket.on('error', () => {}).resume());
+    await once(socket, 'connect');
+  }
+  await eventually(() => closed >= 10);
+  t.ok(closed < 100, 'and only those');
+  for (const socket of sockets) socket.destroy();
+  t.match(await eventually(() => post(review(app))), PATCHED);
 });
 
 t.test("all of that fits in the Pod's memory", { skip: process.platform !== 'linux' }, async (t) => {
