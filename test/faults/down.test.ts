@@ -42,7 +42,7 @@ for (const version of ['v1alpha1', 'v1alpha2']) {
       ['passes', "a Go client's empty fields", bare, { namespaces: names(), capabilities: {}, groups: {} }],
       ['passes', 'empty fields in a capability', full, { capabilities: { argocd: { quota: {} } } }],
       ['passes', 'empty fields in a namespace', full, { namespaces: isOld ? ['a', 'b'] : { a: { groups: [] } } }],
-      ['passes', "a Go client's empty fields", child, { groups: [], ...(!isOld && { paas: '' }) }],
+      ['passes', "a Go client's empty fields", child, { groups: [] }],
       ['passes', 'a new quota', full, { quota: { cpu: '1' } }],
       ['passes', 'a new quota', huge, { quota: { cpu: '1' } }],
       ['waits', 'a first namespace', bare, { namespaces: names('new') }],
