@@ -74,17 +74,17 @@ export class TenancyCheck {
     }
     let verdict = judge(change, inventory.hierarchy);
     if (!owner) return this.grade(change, verdict, () => this.adviceOnOutside(namespace));
-    if (isDuplicate(verdict)) {
-      // The other claim may stand only on this one. Looking again without it is too slow to do for every PaasNS.
+    const target = namespaceFor(owner.name, paasNs.name);
+    const mayRevive = !old && inventory.paasNsIn(target).some((other) => !this.isNew(other));
+    if (mayRevive || isDuplicate(verdict)) {
+      // Other claims may stand only on this one. Looking again without it is too slow to do for every PaasNS.
       verdict = judge(
         change,
         suppose(inventory, owner.name, owner, (other) => keyOf(other) === keyOf(paasNs)),
       );
       verdict.violations.push(...this.jointTakeover(paasNs, owner, verdict));
     }
-    return this.grade(change, verdict, (violation) =>
-      this.adviceOnTakeover(violation, owner.name, namespaceFor(owner.name, paasNs.name)),
-    );
+    return this.grade(change, verdict, (violation) => this.adviceOnTakeover(violation, owner.name, target));
   }
 
   /** Files that hold a Paas are taken to hold its PaasNS objects too, or no slip in a namespace would ever show. */

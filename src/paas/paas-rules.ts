@@ -3,8 +3,9 @@ import { applyRules, type Verdict, type Violation, type Warning } from './catalo
 import type { Hierarchy } from './hierarchy.ts';
 import { lossesOfPaas } from './losses.ts';
 import type { Paas, PaasNsRef } from './model.ts';
-import { duplicateClaim, NAME_RULES } from './name-rules.ts';
-import { type Declaration, declarationsOf, declares, ownPartOf, stackedOn } from './naming.ts';
+import { duplicateClaim, NAME_RULES, type NewName } from './name-rules.ts';
+import { type Declaration, declarationsOf, declares } from './naming.ts';
+import { judgeRevived } from './revival.ts';
 
 /** Judges the names that the Paas newly claims: all of them, or on an update those that `old` did not. */
 export function judgePaas(paas: Paas, old: Paas | undefined, hierarchy: Hierarchy): Verdict {
@@ -25,8 +26,9 @@ export function judgePaas(paas: Paas, old: Paas | undefined, hierarchy: Hierarch
   for (const declaration of added) {
     const { namespace, path, source } = declaration;
     const pattern = source === 'namespaces' ? 'namespacePattern' : undefined;
-    const own = applyRules(NAME_RULES, { hierarchy, paas, target: namespace, path, pattern });
-    violations.push(...(own.length > 0 ? own : judgeRevived(paas, declaration, judged, hierarchy)));
+    const name: NewName = { hierarchy, paas, target: namespace, path, pattern };
+    const own = applyRules(NAME_RULES, name);
+    violations.push(...(own.length > 0 ? own : judgeRevived(name, judged)));
   }
   return { violations, warnings };
 }
@@ -34,20 +36,4 @@ export function judgePaas(paas: Paas, old: Paas | undefined, hierarchy: Hierarch
 /** The operator's own PaasNS objects, in the system namespace, only mirror the Paas. */
 function teamsRequester(paas: string, namespace: string, hierarchy: Hierarchy): PaasNsRef | undefined {
   return hierarchy.requestersOf(paas, namespace).find((paasNs) => paasNs.namespace !== paas);
-}
-
-/** Orphaned PaasNS objects in a newly claimed namespace come to life, and the Paas claims their names too. */
-function judgeRevived(
-  paas: Paas,
-  { namespace, path }: Declaration,
-  judged: Set<string>,
-  hierarchy: Hierarchy,
-): Violation[] {
-  return [...stackedOn(paas.name, [namespace], hierarchy.facts)].flatMap(([target, parent]) => {
-    if (parent === undefined || judged.has(target) || hierarchy.claims(paas.name, target)) return [];
-    judged.add(target);
-    const cause = `This revives the PaasNS ${quote(ownPartOf(paas.name, target))} in ${quote(parent)}; delete that first, or see to this:`;
-    const violations = applyRules(NAME_RULES, { hierarchy, paas, target, path, pattern: 'paasNsPattern' });
-    return violations.map((violation) => ({ ...violation, message: `${cause} ${violation.message}` }));
-  });
 }

@@ -13,6 +13,7 @@ import type { Hierarchy } from './hierarchy.ts';
 import type { PaasNs } from './model.ts';
 import { duplicateClaim, NAME_RULES, type NewName, otherClaimOn } from './name-rules.ts';
 import { namespaceFor, stackedOn } from './naming.ts';
+import { judgeRevived } from './revival.ts';
 
 /** A PaasNS in a namespace that belongs to a Paas. */
 interface Placed extends NewName {
@@ -55,6 +56,7 @@ export function judgePaasNs(
   const target = namespaceFor(paas.name, paasNs.name);
   const placed: Placed = { hierarchy, paas, target, path: NAME, pattern: 'paasNsPattern', paasNs, old };
   const violations = applyRules(old ? UPDATE_RULES : CREATE_RULES, placed, only);
+  if (!old && violations.length === 0) violations.push(...judgeRevived(placed, undefined, only));
   return { violations, warnings: (old ?? only) ? [] : warningsOf(placed) };
 }
 

@@ -49,7 +49,7 @@ function recordGrowth(label: string, small, large, isWithin: boolean) {
   record(label, row, isWithin && growth <= BUDGET.growth);
 }
 
-/** Medians of runs that take turns. The budget is for a few files; the whole folder shows how the time grows. */
+/** Medians of runs that take turns. */
 async function benchStart() {
   const cwd = join(root, 'manifests/examples');
   const few = ['paas.yaml', 'paasns.yaml', 'storage.yaml', 'pod-new-volume.yaml'];
@@ -69,7 +69,7 @@ async function benchStart() {
   const [floor, small, whole] = times.map((runs) => runs.sort((a, b) => a - b)[20]);
   const rowOf = (seconds: number) => ({ seconds: round(seconds), 'x node -e 0': round(seconds / floor) });
   record('check, four of the examples', rowOf(small), small / floor <= BUDGET.startRatio);
-  rows['check, all the examples'] = rowOf(whole);
+  record('check, all the examples', rowOf(whole), whole / floor <= BUDGET.startRatio);
 }
 
 async function benchCheck() {

@@ -43,6 +43,19 @@ t.test('a new PaasNS', async (t) => {
     ],
     ['for one above it by a second path', 'a:x,w a-x/y a-w/y', 'a-y/w', [/\[paasns-loop\]/, DUPLICATE]],
     ['closing a loop through an orphan', 'a:y a-x/y', 'a-y/x', [/\[paasns-loop\]/]],
+    [
+      'reviving an orphan that loops',
+      'a:y a-x/x',
+      'a-y/x',
+      [/\[paasns-loop\] This revives the orphaned PaasNS "x" in "a-x"/],
+    ],
+    [
+      'reviving one that takes a namespace over',
+      'kube:y kube-x/w kube-w/system kube-system',
+      'kube-y/x',
+      [/\[namespace-not-adoptable\] This revives the orphaned PaasNS "system" in "kube-w"/],
+    ],
+    ['reviving harmless ones that meet', 'a:y a-x/v a-x/w a-v/z a-w/z', 'a-y/x', []],
     ['of exactly 63 characters', 'a:x', `a-x/${long(61)}`, []],
     [
       'of 64',
@@ -210,13 +223,20 @@ t.test('a Paas', async (t) => {
     ['with a claimed name', 'a-b:c', 'a:x,b-c', undefined, [/^spec.namespaces.b-c: \[namespace-already-claimed\]/]],
     ['with an existing namespace', 'kube-system', 'kube:system', undefined, ['[namespace-not-adoptable]']],
     ['with no room for a name', '', `${long(62)}:x`, undefined, ['Give the Paas a shorter name']],
+    [
+      'revives a loop',
+      'a-x/y a-y/x',
+      'a:x',
+      undefined,
+      [/^spec.namespaces.x: \[paasns-loop\] This revives the orphaned PaasNS "x" in "a-y"/],
+    ],
     ['keeps an old collision', 'a:b-c a-b:c', 'a:b-c,y', 'a:b-c', []],
     [
       'revives an orphan that collides',
       'a: a-x/b-c a-b:c',
       'a:x',
       'a:',
-      [/^spec.namespaces.x: \[namespace-already-claimed\] This revives the PaasNS "b-c" in "a-x"/],
+      [/^spec.namespaces.x: \[namespace-already-claimed\] This revives the orphaned PaasNS "b-c" in "a-x"/],
     ],
     [
       'takes a name over from a PaasNS',
