@@ -10,12 +10,11 @@ COPY tsconfig.json ./
 COPY .config/build.js .config/
 COPY src src
 # COPY keeps modes, and the image must run as any user whatever the checkout's umask was.
-RUN npm run build && chmod -R a+rX dist package.json
+RUN npm run build && chmod -R a+rX dist
 
 FROM ${RUNTIME_IMAGE}
 LABEL org.opencontainers.image.title=paasgate
-# dist/ is a bundle. package.json tells Node that it holds ES modules.
-COPY --from=build /src/package.json /app/
+# A bundle, so it needs no node_modules.
 COPY --from=build /src/dist /app/dist
 # A number, so that kubelet can verify runAsNonRoot.
 USER 65532:65532

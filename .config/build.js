@@ -1,10 +1,10 @@
 // Bundles the command. Each dynamic import becomes a chunk, so a command loads only what it uses.
-import { rmSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 import { ajvOptions } from '../src/common/schema.ts';
 
 /** Replaces each *.schema.ts, which exports only validators and types, with the code that ajv generates for it. */
@@ -13,7 +13,7 @@ const precompileSchemas = {
   setup(bundler) {
     bundler.onLoad({ filter: /[.]schema[.]ts$/ }, async ({ path }) => {
       const validators = Object.entries(await import(pathToFileURL(path).href));
-      const ajv = new Ajv({ ...ajvOptions, code: { source: true, esm: true } });
+      const ajv = new Ajv({ ...ajvOptions, code: { source: true, esm: true, optimize: 2 } });
       for (const [name, { schema }] of validators) ajv.addSchema(schema, name);
       const names = Object.fromEntries(validators.map(([name]) => [name, name]));
       return { contents: standalone(ajv, names), resolveDir: dirname(path) };
@@ -21,22 +21,21 @@ const precompileSchemas = {
   },
 };
 
-const STAND_INS = {
-  // The client's API calls, which use it, are never made. It also prints a deprecation warning on Node 24.
-  'node-fetch': 'module.exports = {};',
-  // An import reads every export, and one of those loads Node's whole WebSocket client.
-  'node:http': "module.exports = require('http');",
-};
-
-/** Of the Kubernetes client only the kubeconfig loader is used. Leaving out the rest saves about 10 MiB at run time. */
-const slimClient = {
-  name: 'slim-client',
+/** Leaves out what libraries load for features that are not used. That saves memory, and time at each start. */
+const leaveOutUnused = {
+  name: 'leave-out-unused',
   setup(bundler) {
-    bundler.onResolve({ filter: /^([.].*[.]js|node-fetch|node:http)$/ }, ({ path, resolveDir }) => {
+    const leftOut = { path: 'unused', namespace: 'unused' };
+    // Of the Kubernetes client only the kubeconfig loader is used, never its API calls.
+    bundler.onResolve({ filter: /^([.].*[.]js|node-fetch)$/ }, ({ path, resolveDir }) => {
       if (!resolveDir.includes('@kubernetes/client-node')) return undefined;
-      return path in STAND_INS ? { path, namespace: 'stand-in' } : { path: join(resolveDir, path), sideEffects: false };
+      return path === 'node-fetch' ? leftOut : { path: join(resolveDir, path), sideEffects: false };
     });
-    bundler.onLoad({ filter: /^/, namespace: 'stand-in' }, ({ path }) => ({ contents: STAND_INS[path] }));
+    // No subcommand is a program of its own.
+    bundler.onResolve({ filter: /^node:child_process$/ }, ({ resolveDir }) =>
+      resolveDir.endsWith('commander/lib') ? leftOut : undefined,
+    );
+    bundler.onLoad({ filter: /^/, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
   },
 };
 
@@ -45,32 +44,40 @@ const lazyRe2 = {
   name: 'lazy-re2',
   setup(bundler) {
     const contents =
-      "const file = './re2js.cjs'; export const RE2JS = { compile: (pattern) => require(file).RE2JS.compile(pattern) };";
-    bundler.onResolve({ filter: /^re2js$/ }, ({ path }) => ({ path, namespace: 'lazy' }));
+      "const file = './re2js.js'; export const RE2JS = { compile: (pattern) => require(file).RE2JS.compile(pattern) };";
+    bundler.onResolve({ filter: /^re2js$/ }, ({ path, kind }) =>
+      kind === 'entry-point' ? undefined : { path, namespace: 'lazy' },
+    );
     bundler.onLoad({ filter: /^/, namespace: 'lazy' }, () => ({ contents }));
   },
 };
 
 const common = {
-  bundle: true,
   platform: 'node',
   target: 'node20.19',
   minifyWhitespace: true,
-  legalComments: 'linked',
+  minifySyntax: true,
   logLevel: 'warning',
 };
 
-rmSync('dist', { recursive: true, force: true });
-await build({
+const { outputFiles } = await build({
   ...common,
-  entryPoints: { paasgate: 'src/cli/main.ts' },
+  entryPoints: { paasgate: 'src/cli/main.ts', re2js: 're2js' },
+  bundle: true,
   outdir: 'dist',
+  write: false,
   splitting: true,
   format: 'esm',
-  plugins: [precompileSchemas, slimClient, lazyRe2],
-  // Bundled CommonJS libraries still call require() for Node's own modules.
-  banner: {
-    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-  },
+  legalComments: 'linked',
+  plugins: [precompileSchemas, leaveOutUnused, lazyRe2],
 });
-await build({ ...common, entryPoints: ['re2js'], outfile: 'dist/re2js.cjs' });
+
+// Only ES modules can be split, but Node starts CommonJS much sooner. So each chunk is converted afterwards.
+rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist');
+writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
+for (const { path, text } of outputFiles) {
+  const asCommonJs = { ...common, format: 'cjs', banner: '"use strict";', supported: { 'dynamic-import': false } };
+  const content = path.endsWith('.js') ? (await transform(text, asCommonJs)).code : text;
+  writeFileSync(path, content, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+}

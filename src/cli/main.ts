@@ -31,11 +31,9 @@ addAuditCommand(program);
 addTreeCommand(program);
 addNodeAgeCommand(program);
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error: unknown) => {
   process.exitCode = report(error);
-}
+});
 
 function report(error: unknown): number {
   // Commander has printed its own message, the help or the version.
