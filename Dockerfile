@@ -1,6 +1,6 @@
 # The build needs node, npm and a shell. The runtime needs only `node` on its PATH.
-ARG BUILD_IMAGE=node:24-alpine
-ARG RUNTIME_IMAGE=node:24-alpine
+ARG BUILD_IMAGE=node:24-slim
+ARG RUNTIME_IMAGE=node:24-slim
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
@@ -19,5 +19,6 @@ COPY --from=build /src/dist /app/dist
 # A number, so that kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8443 8080
-# By default V8 lets the heap grow to several times what is alive. These flags keep it close.
-ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=15", "--no-concurrent-array-buffer-sweeping", "/app/dist/paasgate.js"]
+# By default V8 lets the heap grow to several times what is alive. The first three flags keep it close.
+# The last turns off a compiler tier that costs over 10 MiB and gains a server nothing.
+ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=15", "--no-concurrent-array-buffer-sweeping", "--no-maglev", "/app/dist/paasgate.js"]

@@ -31,6 +31,8 @@ const leaveOutUnused = {
       if (!resolveDir.includes('@kubernetes/client-node')) return undefined;
       return path === 'node-fetch' ? leftOut : { path: join(resolveDir, path), sideEffects: false };
     });
+    // No route has a schema, and no request is injected.
+    bundler.onResolve({ filter: /^(@fastify\/.*-compiler|light-my-request)$/ }, () => leftOut);
     // No subcommand is a program of its own.
     bundler.onResolve({ filter: /^node:child_process$/ }, ({ resolveDir }) =>
       resolveDir.endsWith('commander/lib') ? leftOut : undefined,

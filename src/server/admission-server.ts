@@ -8,6 +8,7 @@ import { InputError } from '../common/errors.ts';
 import { validate } from '../common/validate.ts';
 import { BODY_LIMIT_MIB, parseBody } from './body.ts';
 import type { TlsMaterial } from './certificates.ts';
+import { WITHOUT_COMPILERS } from './fastify.ts';
 import { Intake, sizeOf } from './intake.ts';
 import type { Metrics } from './metrics.ts';
 import { Refusal } from './refusal.ts';
@@ -47,6 +48,7 @@ export interface AdmissionServerParts {
 export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Server> {
   const { tls, reviewer, metrics, log } = parts;
   const app = Fastify({
+    ...WITHOUT_COMPILERS,
     // The API server also keeps connections that it has not used yet, and the wait for headers covers those.
     https: { ...tls, requestCert: tls.ca !== undefined, handshakeTimeout: HANDSHAKE_MS, headersTimeout: KEEP_ALIVE_MS },
     bodyLimit: BODY_LIMIT_MIB * 2 ** 20,
@@ -63,10 +65,10 @@ export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Se
   });
 
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (_request, body, done) => {
+  app.addContentTypeParser('application/json', { parseAs: 'string' }, (_request, body, done) => {
     let parsed: unknown;
     try {
-      parsed = parseBody(body as Buffer);
+      parsed = parseBody(body as string);
     } catch (error) {
       done(error as Error);
       return;

@@ -11,9 +11,8 @@ const MAX_VALUES = 500_000;
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,[]{}');
 
 /** Fastify's own parser refuses keys such as __proto__, which are fine in a map of labels. JSON.parse makes them own keys. */
-export function parseBody(body: Buffer): unknown {
-  const text = body.toString();
-  if (mayExceedLimits(text)) checkStructure(body);
+export function parseBody(text: string): unknown {
+  if (mayExceedLimits(text)) checkStructure(Buffer.from(text));
   try {
     return JSON.parse(text);
   } catch {

@@ -22,7 +22,7 @@ export interface Workload {
 const HEADERS_END = Buffer.from('\r\n\r\n');
 
 /** Keep-alive connections to a target. Each answer is checked: in full the first time, and then byte for byte. */
-export async function openLoad(target: Target, { route, reviews, verify }: Workload, connections = 32) {
+export async function openLoad(target: Target, { route, reviews, verify }: Workload, connections = 32, pauseMs = 0) {
   const calls = reviews.map((review) => {
     const body = Buffer.from(JSON.stringify(review));
     const head = `POST ${target.path(route)}?timeout=10s HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n`;
@@ -52,14 +52,15 @@ export async function openLoad(target: Target, { route, reviews, verify }: Workl
           call.answer = Buffer.from(body);
         }
         latencies.push(performance.now() - sentAt);
-        next();
+        if (pauseMs > 0) setTimeout(next, pauseMs);
+        else next();
       }
       socket.on('data', onData).on('error', reject);
       next();
     });
   }
 
-  /** Sends for `seconds`, as fast as the answers come. */
+  /** Sends for `seconds`, as fast as the answers and the pause allow. */
   return async function run(seconds: number) {
     const options = { host: '127.0.0.1', port: target.port, ca: readFileSync(target.ca), noDelay: true };
     const sockets = Array.from({ length: connections }, () => connect(options));

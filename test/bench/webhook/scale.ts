@@ -6,7 +6,7 @@ import { agentFor, send } from '../../support/https.ts';
 import { eventually, freePort, root, start } from '../../support/processes.ts';
 import { startWebhook } from '../../support/webhook.ts';
 import { targetOf } from './contenders.ts';
-import { interleave, openLoad, peakMiB } from './load.ts';
+import { interleave, openLoad, peakMiB, type Sample } from './load.ts';
 import { deepStack, homeOf } from './population.ts';
 import { goal, table } from './report.ts';
 import { paasNsWorkload, podWorkload, spread } from './workloads.ts';
@@ -58,12 +58,23 @@ export async function compareScale(cluster: Cluster, reviews: Record<'pod' | 'pa
     [busy]: churning,
   });
 
+  // During a relist the cache is not trusted, so answers come from live reads, whose rate is limited.
   const lists = () => large.webhook.metric('paasgate_cache_lists_total');
-  const listsBefore = await lists();
-  await large.control('/expire');
-  const relisting = await largePods(2);
-  await eventually(async () => (await lists()) === 2 * listsBefore, 60_000);
-  table('5,000 Paas unless it says otherwise', { ...results, 'Pod, during a relist of everything': relisting });
+  const kinds = await lists();
+  async function duringRelist(run: (seconds: number) => Promise<Sample>) {
+    const before = await lists();
+    await large.control('/expire');
+    const sample = await run(2);
+    await eventually(async () => (await lists()) === before + kinds, 60_000);
+    return sample;
+  }
+  const paced = await duringRelist(await openLoad(large.target, podWorkload(spread(reviews.pod, large.homes)), 4, 40));
+  const flooded = await duringRelist(largePods);
+  table('5,000 Paas unless it says otherwise', {
+    ...results,
+    'Pod, paced, during a relist': paced,
+    'Pod, flat out, during a relist': flooded,
+  });
   for (const kind of ['Pod', 'PaasNS']) {
     goal(
       `${kind} throughput over that with 500 Paas`,
@@ -73,7 +84,8 @@ export async function compareScale(cluster: Cluster, reviews: Record<'pod' | 'pa
   }
   for (const name of [deep, busy])
     goal(`${name}: p99 over the plain one`, results[name].p99 / results.PaasNS.p99, { atMost: 2 });
-  goal('p99 during a relist, in ms', relisting.p99, { atMost: 50 });
+  goal('p99 during a relist, paced, in ms', paced.p99, { atMost: 50 });
+  goal('p99 during a relist, flat out, in ms', flooded.p99, { atMost: 50 });
   goal('peak MiB, relist included', peakMiB(large.target.pid), { atMost: 256 });
   await Promise.all([small.stop(), large.stop()]);
 }
