@@ -21,8 +21,10 @@ export function judgeRevived(name: NewName, judged?: Set<string>, only?: Readonl
     }
     if (hierarchy.claims(paas.name, target)) return [];
     seen.add(target);
-    revived.push(target);
-    return applyRules(NAME_RULES, { hierarchy, paas, target, path, pattern: 'paasNsPattern' }, only);
+    const found = applyRules(NAME_RULES, { hierarchy, paas, target, path, pattern: 'paasNsPattern' }, only);
+    // A namespace that is refused may be another tenant's, and so may the names of the PaasNS objects in it.
+    if (found.length === 0) revived.push(target);
+    return found;
   }
 
   const violations: Violation[] = [];

@@ -55,6 +55,15 @@ t.test('a new PaasNS', async (t) => {
       'kube-y/x',
       [/\[namespace-not-adoptable\] This revives the orphaned PaasNS "system" in "kube-w"/],
     ],
+    [
+      "reviving one that asks for another tenant's namespace, whose PaasNS objects stay unnamed",
+      'a:y a-x/b-c a-b:c a-b-c=a-b a-b-c/secret a-secret',
+      'a-y/x',
+      [
+        /already-claimed\] This revives the orphaned PaasNS "b-c"/,
+        /not-adoptable\] This revives the orphaned PaasNS "b-c"/,
+      ],
+    ],
     ['reviving harmless ones that meet', 'a:y a-x/v a-x/w a-v/z a-w/z', 'a-y/x', []],
     ['of exactly 63 characters', 'a:x', `a-x/${long(61)}`, []],
     [
