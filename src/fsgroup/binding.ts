@@ -8,7 +8,7 @@ const FRESH_FOR_MS = 10 * 60_000;
 export interface Binding {
   /** The claim's PersistentVolume, if it has one. */
   volume: PersistentVolume | undefined;
-  /** Existing volumes that an unbound claim could still get. */
+  /** Existing volumes that an unbound claim could still get: one of each sort that kubelet could tell apart. */
   candidates: readonly PersistentVolume[];
 }
 
@@ -17,7 +17,17 @@ export function bindingOf(claim: Claim, facts: VolumeFacts): Binding {
   const open = facts.volumesOpenTo(claim, claim.className ?? classOf(claim, facts)?.name ?? '');
   // A provisioner makes the volume a moment before the claim names it.
   const volume = open.find(({ claimUid }) => claimUid !== undefined && claimUid === claim.uid);
-  return { volume, candidates: volume ? [] : open.filter((offer) => !offer.claimUid && suits(offer, claim)) };
+  return { volume, candidates: volume ? [] : candidatesAmong(open, claim) };
+}
+
+/** A class may have thousands of spare volumes, and a Pod thousands of claims. Equal values are mostly one object. */
+function candidatesAmong(open: readonly PersistentVolume[], claim: Claim): PersistentVolume[] {
+  const candidates: PersistentVolume[] = [];
+  for (const offer of open) {
+    const isKnown = candidates.some((it) => it.source === offer.source && it.accessModes === offer.accessModes);
+    if (!isKnown && !offer.claimUid && suits(offer, claim)) candidates.push(offer);
+  }
+  return candidates;
 }
 
 function suits(offer: PersistentVolume, claim: Claim): boolean {

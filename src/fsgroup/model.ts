@@ -7,6 +7,7 @@ import type {
   V1PersistentVolumeClaim,
   V1Pod,
   V1StorageClass,
+  V1Volume,
 } from '@kubernetes/client-node';
 import { shared } from '../common/shared.ts';
 import { GROUP_ANNOTATION, INJECT_LABEL, injectedGroupOf, parseGroup } from './markers.ts';
@@ -99,7 +100,7 @@ export function readClaim({ metadata = {}, spec = {} }: V1PersistentVolumeClaim)
     uid: metadata.uid,
     createdAt: createdAt(metadata),
     className: shared(metadata.annotations?.[BETA_CLASS] ?? spec.storageClassName),
-    accessModes: shared(spec.accessModes ?? []),
+    accessModes: shared([...new Set(spec.accessModes)]),
     isBlock: spec.volumeMode === 'Block',
     bytes: bytesOf(spec.resources?.requests?.storage),
     group: metadata.annotations?.[GROUP_ANNOTATION],
@@ -162,10 +163,13 @@ export function readVolumeNamespace({ metadata = {} }: V1Namespace): VolumeNames
 }
 
 export function readClaimUser(pod: V1Pod): ClaimUser {
+  // Other Pods may mount an ephemeral volume's claim, by this name.
+  const claimNameOf = ({ name, ephemeral, persistentVolumeClaim }: V1Volume): string | [] =>
+    ephemeral ? `${pod.metadata?.name ?? ''}-${name}` : (persistentVolumeClaim?.claimName ?? []);
   return {
     name: pod.metadata?.name ?? '',
     namespace: pod.metadata?.namespace ?? '',
-    claims: pod.spec?.volumes?.flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []) ?? [],
+    claims: pod.spec?.volumes?.flatMap(claimNameOf) ?? [],
     injectedGroup: injectedGroupOf(pod),
   };
 }

@@ -35,12 +35,18 @@ export interface DataVolume {
   label: string;
 }
 
+type Storage = Omit<DataVolume, 'name' | 'index' | 'mounts'>;
+
 export function dataVolumesOf(spec: V1PodSpec, mountsByName: Map<string, Mount[]>, context: Context): DataVolume[] {
   const volumes: DataVolume[] = [];
+  // The Pod is not validated yet. Volumes of one name would each bring all of that name's mounts.
+  const taken = new Set<string>();
   spec.volumes?.forEach((volume, index) => {
     const mounts = mountsByName.get(volume.name);
-    const storage = mounts && follow(volume, context);
-    if (storage) volumes.push({ name: volume.name, index, mounts, ...storage });
+    const storage = mounts && !taken.has(volume.name) && follow(volume, context);
+    if (!storage) return;
+    taken.add(volume.name);
+    volumes.push({ name: volume.name, index, mounts, ...storage });
   });
   return volumes;
 }
@@ -50,19 +56,21 @@ export function isAffected({ reach, kind }: DataVolume): boolean {
 }
 
 /** Why a walk could damage something; undefined if the volume is fresh. */
-export function whyNotFresh({ claim, binding }: DataVolume, { facts, settings, now }: Context): string | undefined {
-  if (!claim) return 'an inline volume may name existing storage';
-  const bySpec = whyNotProvisionedEmpty(claim, facts, settings);
-  if (bySpec !== undefined || !binding) return bySpec;
-  const byAge = whyNotNew(claim, binding, now);
-  if (byAge !== undefined) return byAge;
+export function whyNotFresh(
+  { kind, claim, binding }: DataVolume,
+  { facts, settings, now }: Context,
+): string | undefined {
+  if (!claim || !binding) return 'an inline volume may name existing storage';
+  const cause = whyNotProvisionedEmpty(claim, facts, settings) ?? whyNotNew(claim, binding, now);
+  // A template's claim is made after its Pod, so no other Pod has had it.
+  if (cause !== undefined || kind === 'ephemeral') return cause;
   const users = facts.podsMounting(claim);
   if (users.length === 0 && binding.volume && claim.wasScheduled) return 'a Pod that is gone has had it';
   const user = users.find(({ injectedGroup }) => injectedGroup === undefined);
   return user && `Pod ${user.name} already mounts it`;
 }
 
-function follow(volume: V1Volume, context: Context): Omit<DataVolume, 'name' | 'index' | 'mounts'> | undefined {
+function follow(volume: V1Volume, context: Context): Storage | undefined {
   const { namespace, facts } = context;
   if (volume.persistentVolumeClaim) {
     const { claimName, readOnly } = volume.persistentVolumeClaim;
@@ -80,8 +88,9 @@ function follow(volume: V1Volume, context: Context): Omit<DataVolume, 'name' | '
   }
   if (volume.ephemeral) {
     const claim = readClaim(volume.ephemeral.volumeClaimTemplate ?? {});
-    const reach = claim.volumeName ? UNKNOWN_VOLUME : reachOfClass(claim, context);
-    return { kind: 'ephemeral', label: `volume ${validName(volume.name)}`, claim, reach };
+    const binding = bindingOf(claim, facts);
+    const reach = reachOfClaim(claim, binding, context);
+    return { kind: 'ephemeral', label: `volume ${validName(volume.name)}`, claim, binding, reach };
   }
   const inline = sourceOf(volume);
   if (!inline) return undefined;
@@ -108,7 +117,9 @@ function reachOfClass(claim: Claim, context: Context): Reach {
   if (claim.isBlock) return RAW_BLOCK;
   const { driver, hasFsType } = classOf(claim, context.facts) ?? {};
   if (driver === undefined) return UNKNOWN_VOLUME;
-  if (!hasFsType && !context.facts.csiDriver(driver) && !context.settings.mountGroupDrivers.includes(driver)) {
+  // A data source shows that the provisioner is a CSI driver.
+  const mayNotBeCsi = !hasFsType && claim.filledBy !== 'a data source';
+  if (mayNotBeCsi && !context.facts.csiDriver(driver) && !context.settings.mountGroupDrivers.includes(driver)) {
     return { action: 'ignore', reason: `provisioner ${driver} has no CSIDriver object and no fstype` };
   }
   return reachOfCsi(driver, hasFsType ? 'set' : 'unknown', claim.accessModes, context);

@@ -272,6 +272,35 @@ t.test('row 7: a volume that may hold data', async (t) => {
   );
 });
 
+t.test('row 7: existing data behind a template, or a class that hides its driver', async (t) => {
+  const warns = ['existing-data'];
+  const spare = persistentVolume('spare', { driver: 'file.test', storageClassName: 'file' });
+  const named = app([template({ volumeName: 'spare' })]);
+  rules(t, 'a template that names a volume', decide(named, [spare]), 'was not provisioned for it', { warns });
+  rules(t, 'or one that is yet to come', decide(named), 'it names a PersistentVolume', { warns });
+  rules(t, 'a template that could bind one', decide(app([template({})]), [spare]), 'it could bind', { warns });
+
+  const owner = (fields) => [bound('job-v0'), pod('ns/job', [template({})], fields)];
+  rules(t, "another Pod's ephemeral claim", decide(app(['job-v0']), owner(asRoot)), 'Pod job already', { warns });
+  const annotations = { 'paasgate.io/fs-group-reason': 'injected: fsGroup 7, ' };
+  const injected = owner({ metadata: { annotations }, securityContext: { fsGroup: 7 } });
+  injects(t, 'which keeps the group that it got', decide(app(['job-v0']), injected), 7, '', 'job-v0');
+
+  const clone = [storageClass('bare', 'bare.test'), claim('ns/c', { storageClassName: 'bare', dataSource: {} })];
+  rules(t, 'a clone with no CSIDriver object', decide(app(['fresh', 'c']), clone), 'it has a data source', { warns });
+});
+
+t.test('what a decision holds does not multiply', async (t) => {
+  const many = (make) => Array.from({ length: 200 }, (_, index) => make(index));
+  const twins = decide(app(many(() => ({ name: 'twin', persistentVolumeClaim: { claimName: 'fresh' } }))));
+  t.equal(twins.volumes.length, 1, 'volumes of one name, by their mounts');
+  const spare = (name, driver) => persistentVolume(name, { driver, storageClassName: 'none' });
+  const spares = [...many((index) => spare(`spare-${index}`, 'none.test')), spare('walked', 'file.test')];
+  const { outcome, volumes } = decide(app(many(() => 'share')), spares);
+  t.equal(outcome, 'existing-data', 'the one spare that would be walked is found');
+  t.equal(volumes[0].binding.candidates.length, 2, 'volumes, by the spares that they could bind');
+});
+
 t.test('always skips rows 5 to 7', async (t) => {
   injects(
     t,
