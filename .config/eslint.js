@@ -21,23 +21,36 @@ const layers = {
 };
 const pureLayers = ['admission', 'paas', 'fsgroup'];
 
-const layerRules = Object.entries(layers).map(([layer, allowed]) => ({
-  files: [`src/${layer}/**`],
-  rules: {
-    'no-restricted-imports': [
-      'error',
-      {
-        patterns: [
-          {
-            regex: `^\\.\\./(?!(${allowed.join('|')})/)`,
-            message: `src/${layer} may import only: ${allowed.join(', ') || 'itself'}.`,
-          },
-          ...(pureLayers.includes(layer) ? [{ regex: '^node:', message: 'A policy does no I/O.' }] : []),
-        ],
-      },
-    ],
-  },
-}));
+// A policy does no I/O, so it gets only types from the client, the pattern engine, and none of these.
+const impureImports = [
+  { regex: '^(?!\\.|re2js$)', allowTypeImports: true, message: 'A policy does no I/O.' },
+  { regex: '/common/(read-text|pause|token-bucket)\\.ts$', message: 'A policy does no I/O, and has no clock.' },
+];
+const impureSyntax = [
+  { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: 'The time is a fact.' },
+];
+
+// A folder that is not listed above may import no other.
+const layerRules = [['!(cli)', []], ...Object.entries(layers)].map(([layer, allowed]) => {
+  const isPure = pureLayers.includes(layer);
+  const message = `This folder may import only: ${['itself', ...allowed].join(', ')}.`;
+  const forbidden = `^\\.\\./(?!(${allowed.join('|')})/)|./\\.\\./`;
+  // no-restricted-imports does not see import().
+  const dynamic = {
+    selector: 'ImportExpression:not([source.value=/^\\.\\W[-\\w]+\\.ts$/])',
+    message: 'import() may load only a file of the same folder.',
+  };
+  return {
+    files: [`src/${layer}/**`],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: forbidden, message }, ...(isPure ? impureImports : [])] },
+      ],
+      'no-restricted-syntax': ['error', dynamic, ...(isPure ? impureSyntax : [])],
+    },
+  };
+});
 
 export default defineConfig(
   { ignores: ['dist', '.tap', '.tools'] },
