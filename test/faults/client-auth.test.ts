@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { copyManifests, render } from '../manifests/copy.ts';
+import { copyManifests, render } from '../install/copy.ts';
 import { issueCertificate } from '../support/certificates.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds } from '../support/crds.ts';

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { createTenant, STORAGE, verdictOn } from '../faults/verdicts.ts';
-import { copyManifests, render } from '../manifests/copy.ts';
+import { copyManifests, render } from '../install/copy.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds } from '../support/crds.ts';
 import { paasNs, pod } from '../support/objects.ts';

@@ -1,4 +1,4 @@
-import { installCertManagerCrds, playCertManager } from '../manifests/cert-manager.ts';
+import { installCertManagerCrds, playCertManager } from '../install/cert-manager.ts';
 import { eventually } from '../support/processes.ts';
 import type { NodeCluster } from './node-cluster.ts';
 import { drivers } from './storage.ts';

@@ -1,8 +1,8 @@
 // The steps of docs/install.md that follow the install.
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
-import { storeCertificate } from '../manifests/cert-manager.ts';
-import { copyManifests } from '../manifests/copy.ts';
+import { storeCertificate } from '../install/cert-manager.ts';
+import { copyManifests } from '../install/copy.ts';
 import { issueCertificate } from '../support/certificates.ts';
 import { eventually } from '../support/processes.ts';
 import { groupProbe, PAASGATE, rolledOut, SERVICE_NAME } from './install.ts';

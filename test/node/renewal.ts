@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:tls';
-import { playCertManager } from '../manifests/cert-manager.ts';
+import { playCertManager } from '../install/cert-manager.ts';
 import { eventually } from '../support/processes.ts';
 import { replicas, SERVICE_NAME } from './install.ts';
 import type { NodeCluster } from './node-cluster.ts';

@@ -1,6 +1,6 @@
 // One cluster's life, from before paasgate's install to its removal. `make test-node` runs this in the sandbox.
 import t from 'tap';
-import { testClaimPolicy } from '../manifests/claim-policy.ts';
+import { testClaimPolicy } from '../install/claim-policy.ts';
 import { testInstall } from './install.ts';
 import { testKubeletModel } from './kubelet-model.ts';
 import { testLifecycle } from './lifecycle.ts';
