@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
+import { pause } from '../common/pause.ts';
 import { type Api, ApiError, hasStatus } from './api.ts';
 import { backoffMs } from './backoff.ts';
 import { latestRevision, list, type Listing, pathOf, type Resource, servedVersion } from './resource.ts';
@@ -62,7 +62,7 @@ export class Reflector<Item extends Named> {
         pauseMs = backoffMs(++failuresInARow, error);
         this.fail(error, signal);
       }
-      await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+      await pause(pauseMs, signal);
     }
   }
 

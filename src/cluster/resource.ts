@@ -16,7 +16,6 @@ export interface Scope {
 
 export interface ListOptions extends Scope {
   signal?: AbortSignal;
-  pageSize?: number;
 }
 
 export interface Listing {
@@ -39,18 +38,16 @@ export function pathOf({ group, plural }: Resource, version: string, { namespace
 export async function list(
   api: Api,
   resource: Resource,
-  { namespace, name, signal, pageSize }: ListOptions,
+  { namespace, name, signal }: ListOptions,
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- the caller knows what the resource holds
-  onPage: (items: any[]) => void | Promise<void>,
+  onPage: (items: any[]) => void,
 ): Promise<Listing | undefined> {
   const query: Call['query'] = {};
   if (name !== undefined) query.fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
-  if (pageSize !== undefined) query.limit = String(pageSize);
   for (const version of resource.versions) {
     let last: Page<unknown> | undefined;
     try {
-      for await (last of api.pages(pathOf(resource, version, { namespace }), { query, signal }))
-        await onPage(last.items);
+      for await (last of api.pages(pathOf(resource, version, { namespace }), { query, signal })) onPage(last.items);
     } catch (error) {
       // A list that breaks off halfway has handed out objects, and cannot start over unnoticed.
       if (last || !hasStatus(error, 404)) throw error;

@@ -5,8 +5,9 @@ import { ReadQueue } from '../cluster/read-queue.ts';
 import { countOf, list } from '../cluster/resource.ts';
 import type { Named } from '../cluster/store.ts';
 import { UnavailableError } from '../common/errors.ts';
+import { groupBy } from '../common/group-by.ts';
 import type { Cache } from './cache.ts';
-import { type KindName, KINDS } from './kinds.ts';
+import { KINDS } from './kinds.ts';
 import { type Answer, keyOfQuery, LiveFacts, type Query } from './live-facts.ts';
 
 /** Past this many look-ups of one kind, one list is cheaper. That bounds the calls for any one request. */
@@ -114,11 +115,7 @@ function attemptOn<Result>(
 }
 
 function widen(queries: Query[]): Query[] {
-  const byKind = new Map<KindName, Query[]>();
-  for (const query of queries) {
-    if (!byKind.get(query.kind)?.push(query)) byKind.set(query.kind, [query]);
-  }
-  return [...byKind].flatMap(([kind, ofKind]) => {
+  return [...groupBy(queries, ({ kind }) => kind)].flatMap(([kind, ofKind]) => {
     if (ofKind.length <= MAX_LOOKUPS) return ofKind;
     const [namespace, ...others] = new Set(ofKind.map((query) => query.namespace));
     return others.length === 0 ? { kind, namespace } : { kind };

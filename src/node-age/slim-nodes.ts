@@ -1,6 +1,6 @@
 // A large cluster's Nodes, as kubectl prints them, are tens of megabytes, which would take a YAML parser minutes
 // and gigabytes. Indentation tells which lines cannot matter, so those are dropped while the file streams in.
-import { createReadStream } from 'node:fs';
+import { checkSize, textChunksOf } from '../common/read-text.ts';
 
 /** For what is left, such as JSON that is all on one line. */
 const KEPT_LIMIT_MIB = 64;
@@ -14,20 +14,16 @@ const NEEDED_KEYS = ['kind', 'items', 'metadata', 'name', 'creationTimestamp'];
  * Nodes lose their bulk, and each item of a List is a piece. Any other text stays whole.
  */
 export async function readSlim(path: string): Promise<{ pieces: string[]; isWhole: boolean }> {
-  const chunks: AsyncIterable<Buffer> = path === '-' ? process.stdin : createReadStream(path);
   const decoder = new TextDecoder();
   const filter = new LineFilter();
   let text = '';
   let unfinished = '';
-  for await (const chunk of chunks) {
-    if (chunk.includes(0)) throw new Error('it is not UTF-8 text; save it as UTF-8');
+  for await (const chunk of textChunksOf(path)) {
     const lines = decoder.decode(chunk, { stream: true }).split('\n');
     lines[0] = unfinished + (lines[0] ?? '');
     unfinished = lines.pop() ?? '';
     text += [...lines.filter((line) => filter.keeps(line)), ''].join('\n');
-    if (text.length + unfinished.length > KEPT_LIMIT_MIB * 2 ** 20) {
-      throw new Error(`it is larger than the limit of ${KEPT_LIMIT_MIB} MiB`);
-    }
+    checkSize(text.length + unfinished.length, KEPT_LIMIT_MIB);
   }
   if (filter.keeps(unfinished)) text += unfinished;
   const pieces = splitJson(text) ?? (filter.hasSeenNode ? splitYaml(text) : undefined);

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { pause } from '../common/pause.ts';
 import type { Ages } from './ages.ts';
 import type { NodeStore, StoredNode } from './node-store.ts';
 import { RecordError } from './record.ts';
@@ -35,7 +35,7 @@ export class RestoreWatch {
       } catch (error) {
         this.listener.retrying(error);
       }
-      await sleep(RETRY_PAUSE_MS, undefined, { signal }).catch(() => undefined);
+      await pause(RETRY_PAUSE_MS, signal);
     }
   }
 

@@ -1,4 +1,4 @@
-import { ALLOWED, type Decision, IGNORED, type Mode, type Notice, type Subject } from '../admission/decision.ts';
+import { ALLOWED, type Decision, type Mode, type Notice, type Subject } from '../admission/decision.ts';
 import type { User } from '../admission/review.schema.ts';
 import { DENIALS, type RuleId, type Verdict, type Violation } from './catalogue.ts';
 import type { Hierarchy } from './hierarchy.ts';
@@ -24,13 +24,7 @@ interface ChangeOf<Kind extends string, Model> {
 
 export type Change = ChangeOf<'Paas', Paas> | ChangeOf<'PaasNS', PaasNs>;
 
-/** The tenancy policy. */
-export function decideChange(change: Change, hierarchy: Hierarchy, settings: PaasSettings, user?: User): Decision {
-  if (settings.mode === 'off') return IGNORED;
-  return enforce(change, judge(change, hierarchy), settings, user);
-}
-
-/** `only` narrows the rules on a PaasNS. */
+/** The tenancy policy. `only` narrows the rules on a PaasNS. */
 export function judge(change: Change, hierarchy: Hierarchy, only?: ReadonlySet<RuleId>): Verdict {
   // Finalizers must come off, whatever else the update holds.
   if (change.object.terminating) return { violations: [], warnings: [] };

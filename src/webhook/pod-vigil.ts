@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1Pod } from '@kubernetes/client-node';
 import { hasStatus } from '../cluster/api.ts';
 import { backoffMs } from '../cluster/backoff.ts';
 import { pathOf } from '../cluster/resource.ts';
 import { watch } from '../cluster/watch.ts';
 import { messageOf } from '../common/errors.ts';
+import { pause } from '../common/pause.ts';
 import { KINDS } from '../facts/kinds.ts';
 import type { Services } from './services.ts';
 
@@ -42,6 +42,6 @@ export async function watchNewPods(
       pauseMs = backoffMs(++failures, error);
       log.debug({ namespace, cause: messageOf(error) }, 'the watch on new Pods ended');
     }
-    await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+    await pause(pauseMs, signal);
   }
 }

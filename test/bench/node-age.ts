@@ -6,12 +6,11 @@ import { join } from 'node:path';
 import { flagsOf, keyOf, rawAccess, readyStatus, workplace } from '../node-age/support.ts';
 import { bin } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
-import { mustRun, run, tool } from '../support/processes.ts';
+import { mustRun, tool } from '../support/processes.ts';
+import { inParallel, measureNode } from './measure.ts';
 
 const NODES = Number(process.env.NODES ?? 5000);
 const BUDGET = { seconds: 30, MiB: 200 };
-const PARALLEL = 16;
-const REPORT_PEAK = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
 
 const cluster = await startCluster({
   flags: [`--storage-media-type=${process.env.MEDIA_TYPE ?? 'application/vnd.kubernetes.protobuf'}`],
@@ -21,12 +20,8 @@ const raw = await rawAccess(cluster.etcd);
 const names = Array.from({ length: NODES }, (_, i) => `worker-${i}.rack-${i % 40}.example.com`);
 
 async function forEachNode(work: (name: string) => Promise<unknown>) {
-  const queue = names.values();
   const started = performance.now();
-  const worker = async () => {
-    for (const name of queue) await work(name);
-  };
-  await Promise.all(Array.from({ length: PARALLEL }, worker));
+  await inParallel(names, work);
   return (performance.now() - started) / 1000;
 }
 
@@ -50,13 +45,8 @@ const floor = await forEachNode(async (name) => raw.put(keyOf(name), (await raw.
 const rows: Record<string, object> = { 'plain get and put': { seconds: Number(floor.toFixed(1)), ratio: 1 } };
 
 async function measure(label: string, args: string[], expected: string) {
-  const started = performance.now();
-  // The shell in between keeps this process's peak memory from being inherited.
-  const command = ['-c', '"$@"; exit', 'sh', process.execPath, '--import', REPORT_PEAK, bin, 'node-age', ...args];
-  const { code, stdout, stderr } = await run('sh', command, { cwd: admin.dir });
-  const seconds = (performance.now() - started) / 1000;
-  if (code !== 0 || !(stdout + stderr).includes(expected)) throw new Error(`${label}: ${stderr.slice(-500)}`);
-  const MiB = Math.round(Number(/peak (\d+)/.exec(stderr)![1]) / 1024);
+  const { code, output, seconds, MiB } = await measureNode([bin, 'node-age', ...args], { cwd: admin.dir });
+  if (code !== 0 || !output.includes(expected)) throw new Error(`${label}: ${output.slice(-500)}`);
   const withinBudget = seconds < BUDGET.seconds && MiB < BUDGET.MiB;
   rows[label] = { seconds: Number(seconds.toFixed(1)), ratio: Number((seconds / floor).toFixed(2)), MiB, withinBudget };
   if (!withinBudget) process.exitCode = 1;

@@ -1,6 +1,8 @@
 import t from 'tap';
 import { describeFinding } from '../../src/admission/decision.ts';
-import { GROUP, namespace, paas, paasConfig, paasNs } from '../support/objects.ts';
+import { withDefaults } from '../../src/settings/settings.ts';
+import { PaasWebhook } from '../../src/webhook/paas-webhook.ts';
+import { GROUP, namespace, paas, paasConfig, paasNs, review } from '../support/objects.ts';
 import { objectsOf, world } from './world.ts';
 
 /** Asserts all that a decision says: each violation, then each warning behind a "!". */
@@ -293,7 +295,8 @@ t.test('modes and exemptions', async (t) => {
   const softened = [/^! .*\[paasns-outside-hierarchy\] Would be denied: /];
   const settings = { exempt: { users: ['velero'], groups: ['restorers'] } };
   says(t, submit('x/y', { settings: { mode: 'warn' } }), softened, 'warn');
-  says(t, submit('x/y', { settings: { mode: 'off' } }), [], 'off');
+  const off = new PaasWebhook(withDefaults({ paas: { mode: 'off' } }).paas, {});
+  says(t, off.review(review(paasNs('x/y')).request, Infinity), [], 'off');
   says(t, submit('x/y', { settings, user: { username: 'velero' } }), softened, 'an exempt user');
   says(t, submit('x/y', { settings, user: { username: 'jo', groups: ['restorers'] } }), softened, 'an exempt group');
   says(t, submit('x/y', { settings, user: { username: 'restorers', groups: ['velero'] } }), [OUTSIDE], 'anyone else');

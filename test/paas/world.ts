@@ -1,5 +1,5 @@
 import { readPaas, readPaasNs } from '../../src/paas/model.ts';
-import { decideChange } from '../../src/paas/policy.ts';
+import { enforce, judge } from '../../src/paas/policy.ts';
 import { withDefaults } from '../../src/settings/settings.ts';
 import { inventoryOf } from '../support/inventory.ts';
 import { namespace, paas, paasNs } from '../support/objects.ts';
@@ -35,7 +35,7 @@ export function world(...things) {
       old: before && read(before),
       isDeletion,
     };
-    return decideChange(change, hierarchy, withDefaults({ paas: settings }).paas, user);
+    return enforce(change, judge(change, hierarchy), withDefaults({ paas: settings }).paas, user);
   }
   return { hierarchy, submit };
 }

@@ -8,7 +8,7 @@ import { eventually, root } from './processes.ts';
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
 /** The trial CRDs, or with OPR_PAAS_CRDS set, the operator's own from its folders v1alpha1 and v1alpha2. */
-export function paasCrds(version = 'v1alpha2') {
+function paasCrds(version = 'v1alpha2') {
   const real = process.env.OPR_PAAS_CRDS;
   const dir = real ? join(real, version) : join(root, 'manifests/trial-crds');
   const files = readdirSync(dir).filter((file) => file.startsWith('paas'));

@@ -81,7 +81,6 @@ export function start(command: string, args: string[], { input, env, cwd }: Spaw
     },
   };
 }
-export type Program = ReturnType<typeof start>;
 
 /** Runs a program to its end. */
 export const run = (command: string, args: string[], options?: SpawnOptions) => start(command, args, options).exited;

@@ -58,13 +58,11 @@ async function readFromEtcd(choice: StoreChoice): Promise<Reading> {
 }
 
 async function readFromApiServer(choice: ClusterChoice): Promise<Reading> {
-  const { loadCredentials } = await import('../../cluster/credentials.ts');
-  const { Api } = await import('../../cluster/api.ts');
+  const { connect } = await import('../connect.ts');
   const headers = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json' };
-  const pages = new Api(loadCredentials(choice)).pages<{ metadata: { name: string; creationTimestamp: string } }>(
-    '/api/v1/nodes',
-    { headers },
-  );
+  const pages = connect(choice).api.pages<{ metadata: { name: string; creationTimestamp: string } }>('/api/v1/nodes', {
+    headers,
+  });
   const ages: Ages = new Map();
   for await (const { items } of pages) {
     // Without Nodes, the API server sends null.

@@ -1,5 +1,6 @@
 // How the node-age commands put things.
-import { count, printable } from '../../common/text.ts';
+import { groupBy } from '../../common/group-by.ts';
+import { count, listOf, printable } from '../../common/text.ts';
 import type { Status, Step } from '../../node-age/restore.ts';
 import { currentTime, formatAge, formatTime } from '../../node-age/time.ts';
 
@@ -17,20 +18,18 @@ export function formatTable(heading: string[], rows: string[][]): string {
   return lines.map((row) => row.map(pad).join('   ').trimEnd()).join('\n');
 }
 
-/** "a, b and 12 more". */
 export function listNames(nodes: { name: string }[]): string {
-  const names = nodes.slice(0, MOST_NAMES).map(({ name }) => printable(name));
-  return names.join(', ') + (nodes.length > MOST_NAMES ? ` and ${nodes.length - MOST_NAMES} more` : '');
+  return printable(
+    listOf(
+      nodes.map(({ name }) => name),
+      MOST_NAMES,
+    ),
+  );
 }
 
 /** One line for each cause, since a missing key fails all Nodes alike. */
 export function describeRefusals(refusals: Refusal[]): string {
-  const byCause = new Map<string, Refusal[]>();
-  for (const refusal of refusals) {
-    const { cause = '' } = refusal;
-    if (!byCause.has(cause)) byCause.set(cause, []);
-    byCause.get(cause)?.push(refusal);
-  }
+  const byCause = groupBy(refusals, ({ cause = '' }) => cause);
   return [...byCause].map(([cause, nodes]) => `${listNames(nodes)}: ${printable(cause)}`).join('\n');
 }
 
