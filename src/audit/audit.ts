@@ -73,11 +73,13 @@ async function judgeTemplates(survey: Survey, pods: PodAudit, dependents: Depend
       const template = valueAt(object, WORKLOADS.get(kind)?.template ?? []) as V1Pod;
       if (template.spec?.securityContext?.fsGroup !== undefined) {
         dependents.remove(self);
-        return;
+        // A workload that has Pods was reported through them.
+        if (kind !== 'CronJob' && valueAt(object, ['spec', 'replicas']) !== 0) return;
       }
       for (const { pod } of planner.podsOf({ ...self, spec: object.spec, template })) {
         const judged = pods.decide(pod, self.namespace);
         if (judged?.lacking.length !== 0) continue;
+        pods.reportChangePolicy(judged.decision, self);
         const { group, outcome } = judged.decision;
         if (group !== undefined) dependents.add(self, group, template.spec?.securityContext?.fsGroupChangePolicy, 0);
         else if (outcome === 'existing-data' && kind === 'StatefulSet') dependents.addWithoutGroup(self);

@@ -2,6 +2,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { count, listOf } from '../common/text.ts';
 import { GROUP_ANNOTATION, injectedGroupOf } from '../fsgroup/markers.ts';
 import { readClaimUser } from '../fsgroup/model.ts';
+import { CHANGE_POLICY_EFFECT } from '../fsgroup/patch.ts';
 import { decidePod, type PodDecision } from '../fsgroup/policy.ts';
 import type { FsGroupSettings } from '../fsgroup/settings.ts';
 import { isAffected } from '../fsgroup/volumes.ts';
@@ -29,7 +30,7 @@ export class PodAudit {
 
   get findings(): Remark[] {
     const shared = [...this.shared.values()].map(({ remark, pods }) => {
-      if (remark.object?.kind === 'Pod') return remark;
+      if (remark.object?.kind === 'Pod' || pods.length === 0) return remark;
       return { ...remark, message: `${remark.message} (${count(pods.length, 'Pod')}: ${listOf(pods, MAX_NAMED)})` };
     });
     return [...this.missed, ...shared];
@@ -65,16 +66,27 @@ export class PodAudit {
     if (lacking === undefined) {
       this.report(judged.decision, { kind: 'Pod', namespace, name }, owner);
       this.reportLostRecords(judged.decision, name);
+      this.reportChangePolicy(judged.decision, owner, name);
     } else if (judged.decision.outcome !== 'kept') {
       const message = `Its group depends on ${lacking}, which you may not read.`;
       this.share({ severity: 'not-checked', rule: 'facts-lacking', object: owner, message }, name);
     }
   }
 
+  /** The one change that reaches a workload which works without paasgate. */
+  reportChangePolicy({ outcome, patch }: PodDecision, object: ObjectName, pod?: string): void {
+    if (outcome !== 'kept' || !patch.some(({ path }) => path.startsWith('/spec/'))) return;
+    const message = `With paasgate enforcing, its next Pod gets ${CHANGE_POLICY_EFFECT}.`;
+    this.share({ severity: 'warning', rule: 'new-change-policy', object, message }, pod);
+  }
+
   private report({ outcome, group, reason, warnings, volumes }: PodDecision, pod: ObjectName, owner: ObjectName): void {
     if (group !== undefined) {
-      const severity = this.settings.mode === 'enforce' ? 'violation' : 'warning';
-      const message = `It has no fsGroup, and a new Pod would get ${group}, ${reason}. Recreate it, together with any other Pod that mounts its claims without a group.`;
+      const [severity, fix] =
+        this.settings.mode === 'enforce'
+          ? (['violation', 'Recreate it'] as const)
+          : (['warning', 'Once paasgate enforces, recreate it'] as const);
+      const message = `It has no fsGroup, and a new Pod would get ${group}, ${reason}. ${fix}, together with any other Pod that mounts its claims without a group.`;
       this.missed.push({ severity, rule: 'missed-group', object: pod, message });
       if (owner.kind !== 'Pod') this.dependents.add(owner, group, undefined, 0);
     } else if (outcome !== 'kept' && volumes.some(isAffected)) {
@@ -98,9 +110,11 @@ export class PodAudit {
     }
   }
 
-  private share(remark: Remark & { object: ObjectName }, pod: string): void {
+  private share(remark: Remark & { object: ObjectName }, pod?: string): void {
     const key = `${describeObject(remark.object)} ${remark.message}`;
-    if (!this.shared.get(key)?.pods.push(pod)) this.shared.set(key, { remark, pods: [pod] });
+    const entry = this.shared.get(key) ?? { remark, pods: [] };
+    if (pod !== undefined) entry.pods.push(pod);
+    this.shared.set(key, entry);
   }
 }
 

@@ -24,8 +24,8 @@ const storage = { group: 'storage.k8s.io', versions: ['v1'] };
 const operator = { group: PAAS_GROUP, versions: ['v1alpha2', 'v1alpha1'] };
 
 function readNamespace(object: V1Namespace): Namespace {
-  const { name, inject, group, openShiftGroup } = readVolumeNamespace(object);
-  return { name, inject, group, openShiftGroup, holder: holderOf(object) };
+  const { name, inject, hasInjectAnnotation, group, openShiftGroup } = readVolumeNamespace(object);
+  return { name, inject, hasInjectAnnotation, group, openShiftGroup, holder: holderOf(object) };
 }
 
 function readPaasNsRef({ metadata }: PaasNsObject): PaasNsRef {

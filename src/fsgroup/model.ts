@@ -31,6 +31,8 @@ export interface Claim extends Storage {
   uid: string | undefined;
   /** The annotation as it stands: a number, `none`, or a slip. */
   group: string | undefined;
+  /** It has one of paasgate's keys where a claim has no use for it. */
+  hasMisplacedKey: boolean;
   volumeName: string | undefined;
   /** The scheduler has placed a Pod that uses it. Only classes that wait for a first consumer show this. */
   wasScheduled: boolean;
@@ -63,6 +65,8 @@ export interface CsiDriver {
 export interface VolumeNamespace {
   name: string;
   inject: string | undefined;
+  /** The label's key stands among the annotations, which is a slip. */
+  hasInjectAnnotation: boolean;
   group: string | undefined;
   openShiftGroup: number | undefined;
 }
@@ -104,10 +108,15 @@ export function readClaim({ metadata = {}, spec = {} }: V1PersistentVolumeClaim)
     isBlock: spec.volumeMode === 'Block',
     bytes: bytesOf(spec.resources?.requests?.storage),
     group: metadata.annotations?.[GROUP_ANNOTATION],
+    hasMisplacedKey: hasMisplacedKey(metadata),
     volumeName: spec.volumeName || undefined,
     wasScheduled: metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined,
     filledBy: filledBy({ metadata, spec }),
   };
+}
+
+function hasMisplacedKey({ labels, annotations }: V1ObjectMeta): boolean {
+  return (labels?.[GROUP_ANNOTATION] ?? labels?.[INJECT_LABEL] ?? annotations?.[INJECT_LABEL]) !== undefined;
 }
 
 function filledBy({ metadata, spec }: V1PersistentVolumeClaim): Claim['filledBy'] {
@@ -156,6 +165,7 @@ export function readVolumeNamespace({ metadata = {} }: V1Namespace): VolumeNames
   return {
     name: metadata.name ?? '',
     inject: labels[INJECT_LABEL],
+    hasInjectAnnotation: INJECT_LABEL in annotations,
     group: annotations[GROUP_ANNOTATION],
     // Written as start/size or start-end; the first of several counts.
     openShiftGroup: parseGroup(range?.split(/[-/]/, 1)[0] ?? ''),

@@ -5,6 +5,10 @@ import type { Ruling } from './situation.ts';
 
 const REASON_PATH = `/metadata/annotations/${REASON_ANNOTATION.replace('/', '~1')}`;
 
+/** What it means to a Pod with its own group. */
+export const CHANGE_POLICY_EFFECT =
+  'fsGroupChangePolicy OnRootMismatch, so kubelet no longer repairs the group and mode of all files at each start. If the workload counts on that, set fsGroupChangePolicy to Always';
+
 /** Adds only what is missing. A child of a missing parent would fail the Pod, even under failurePolicy Ignore. */
 export function securityPatch({ spec }: V1Pod, { group, addsChangePolicy }: Ruling): PatchOperation[] {
   const existing = spec?.securityContext;

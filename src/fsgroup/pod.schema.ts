@@ -12,6 +12,7 @@ const container = object({
   securityContext: object(identity),
   volumeMounts: arrayOf(object({ name: string, readOnly: boolean })),
 });
+const owner = object({ apiVersion: string, kind: string, name: string, uid: string, controller: boolean });
 const items = arrayOf(object({ mode: integer }));
 const files = object({ defaultMode: integer, items });
 const volume = object({
@@ -30,7 +31,7 @@ const volume = object({
 
 export const isPod = compile<V1Pod>(
   object({
-    metadata,
+    metadata: { allOf: [metadata, object({ ownerReferences: arrayOf(owner) })] },
     spec: object({
       os: object({ name: string }),
       hostUsers: boolean,

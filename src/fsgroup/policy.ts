@@ -1,8 +1,10 @@
 import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import { ALLOWED, type Decision, type Finding, type Notice, type Subject } from '../admission/decision.ts';
+import { validName } from '../common/names.ts';
 import { mountsOf } from './containers.ts';
+import { injectLabelOf } from './label.ts';
 import { INJECT_LABEL } from './markers.ts';
-import { reasonPatch, securityPatch } from './patch.ts';
+import { CHANGE_POLICY_EFFECT, reasonPatch, securityPatch } from './patch.ts';
 import type { Concern, GroupRecord, Ruling, Situation } from './situation.ts';
 import { rule } from './table.ts';
 import { type Context, type DataVolume, dataVolumesOf, isAffected } from './volumes.ts';
@@ -18,8 +20,8 @@ export interface PodDecision extends Decision {
 /** The fsGroup policy. It never denies. */
 export function decidePod(pod: V1Pod, context: Context): PodDecision {
   const { facts, namespace, settings, now } = context;
-  const label = pod.metadata?.labels?.[INJECT_LABEL] ?? facts.namespace(namespace)?.inject;
-  const exemption = exemptionOf(pod, label, context);
+  const label = injectLabelOf(pod, context);
+  const exemption = exemptionOf(pod, label.value, context);
   if (exemption) return { ...ALLOWED, outcome: 'opted-out', reason: exemption, volumes: [], records: [] };
 
   const spec = pod.spec ?? ({} as V1PodSpec);
@@ -38,7 +40,7 @@ export function decidePod(pod: V1Pod, context: Context): PodDecision {
     volumes,
     affected,
     numbered,
-    isForced: label === 'always',
+    label,
   };
   return settings.mode === 'warn' ? announce(rule(situation), situation) : carryOut(rule(situation), situation);
 }
@@ -61,7 +63,7 @@ function carryOut(ruling: Ruling, { pod, namespace, volumes, affected }: Situati
     name: pod.metadata?.name ?? pod.metadata?.generateName ?? '',
   };
   const warnings = concerns.map(warningOf);
-  const notices = concerns.flatMap(noticesOf);
+  const notices = concerns.flatMap((concern) => noticesOf(concern, pod, namespace));
   return { outcome, reason, group, subject, violations: [], warnings, notices, patch, volumes, records };
 }
 
@@ -69,8 +71,7 @@ function carryOut(ruling: Ruling, { pod, namespace, volumes, affected }: Situati
 function announce(ruling: Ruling, situation: Situation): PodDecision {
   const { outcome, reason, group, concerns = [] } = ruling;
   const addsOnlyPolicy = group === undefined && securityPatch(situation.pod, ruling).length > 0;
-  const change =
-    group === undefined ? addsOnlyPolicy && 'fsGroupChangePolicy OnRootMismatch' : `fsGroup ${group}, ${reason}`;
+  const change = group === undefined ? addsOnlyPolicy && CHANGE_POLICY_EFFECT : `fsGroup ${group}, ${reason}`;
   const preview = change
     ? [{ rule: 'would-inject', message: `Would set ${change}.`, volumes: situation.affected }]
     : [];
@@ -82,11 +83,21 @@ function warningOf({ rule, message, volumes: [volume] }: Concern): Finding {
   return { rule, message, path: volume ? ['spec', 'volumes', volume.index] : ['spec'] };
 }
 
-function noticesOf({ rule, message, volumes }: Concern): Notice[] {
-  return volumes.flatMap(({ kind, claim }) => {
-    if (kind !== 'claim' || !claim) return [];
-    const { name, namespace, uid } = claim;
-    const subject: Subject = { apiVersion: 'v1', kind: 'PersistentVolumeClaim', name, namespace, uid };
-    return { subject, reason: 'FsGroup', message: `[${rule}] ${message}` };
-  });
+/** An Event goes on each claim. What concerns no stored claim goes on the controller, whose owner sees no warning. */
+function noticesOf({ rule, message, volumes }: Concern, pod: V1Pod, namespace: string): Notice[] {
+  const claims = volumes.flatMap(({ kind, claim }): Subject[] =>
+    kind === 'claim' && claim
+      ? [{ apiVersion: 'v1', kind: 'PersistentVolumeClaim', name: claim.name, namespace, uid: claim.uid }]
+      : [],
+  );
+  const subjects = claims.length > 0 ? claims : controllerOf(pod, namespace);
+  return subjects.map((subject) => ({ subject, reason: 'FsGroup', message: `[${rule}] ${message}` }));
+}
+
+function controllerOf({ metadata }: V1Pod, namespace: string): Subject[] {
+  const owner = metadata?.ownerReferences?.find(({ controller }) => controller);
+  if (!owner) return [];
+  const { apiVersion, kind, name, uid } = owner;
+  const isValid = [apiVersion, kind, name, uid].every((text) => validName(text) === text);
+  return isValid ? [{ apiVersion, kind, name, namespace, uid }] : [];
 }

@@ -1,5 +1,6 @@
 import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import type { Mount } from './containers.ts';
+import type { InjectLabel } from './label.ts';
 import type { Claim } from './model.ts';
 import type { Context, DataVolume } from './volumes.ts';
 
@@ -13,8 +14,7 @@ export interface Situation extends Context {
   affected: DataVolume[];
   /** Those of them whose claim carries a group. */
   numbered: DataVolume[];
-  /** The label `always` holds. */
-  isForced: boolean;
+  label: InjectLabel;
 }
 
 export interface Concern {
@@ -43,6 +43,7 @@ export interface Ruling {
     | 'existing-data'
     | 'group-conflict'
     | 'invalid-group'
+    | 'invalid-label'
     | 'injected';
   reason: string;
   concerns?: Concern[];

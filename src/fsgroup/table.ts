@@ -10,10 +10,24 @@ type Row = (situation: Situation) => Ruling | undefined;
 
 const ROWS: Row[] = [handsOff, ownGroup, missingClaim, noAffectedVolume];
 /** These spare existing data and root's habits; the label `always` skips them. */
-const CAUTIOUS_ROWS: Row[] = [...ROWS, mayRunAsRoot, privateFiles, existingData];
+const CAUTIOUS_ROWS: Row[] = [...ROWS, mayRunAsRoot, privateFiles, existingData, misplacedKey];
 
 export function rule(situation: Situation): Ruling {
-  for (const row of situation.isForced ? ROWS : CAUTIOUS_ROWS) {
+  const ruling = firstRuling(situation);
+  const { slip } = situation.label;
+  return slip === undefined || ruling.outcome === 'opted-out' ? ruling : despiteSlip(slip, ruling, situation);
+}
+
+/** The slip may mean `never`, so no volume gets its first group. One that has a group keeps it, and keeps working. */
+function despiteSlip(slip: string, ruling: Ruling, { affected, numbered }: Situation): Ruling {
+  if (ruling.group !== undefined && numbered.length < affected.length) return withheld('invalid-label', slip, affected);
+  const concern = { rule: 'invalid-label', message: `Passed over: ${slip}`, volumes: affected };
+  const addsChangePolicy = ruling.group !== undefined;
+  return { ...ruling, addsChangePolicy, concerns: [concern, ...(ruling.concerns ?? [])] };
+}
+
+function firstRuling(situation: Situation): Ruling {
+  for (const row of situation.label.value === 'always' ? ROWS : CAUTIOUS_ROWS) {
     const ruling = row(situation);
     if (ruling) return ruling;
   }
@@ -44,13 +58,17 @@ function ownGroup({ pod, spec, volumes, affected, numbered, settings }: Situatio
   };
 }
 
-function missingClaim({ volumes }: Situation): Ruling | undefined {
-  const missing = volumes.filter(({ kind }) => kind === 'missing-claim');
-  return refusal(
-    'claim-missing',
-    missing,
-    ({ label }) => `${label} does not exist. Create it first, then recreate the Pod`,
-  );
+function missingClaim(situation: Situation): Ruling | undefined {
+  const missing = situation.volumes.filter(({ kind }) => kind === 'missing-claim');
+  if (missing.length === 0) return undefined;
+  const group = proposedGroup(situation);
+  return refusal('claim-missing', missing, ({ label, mounts }) => {
+    // This Pod starts as soon as the claim is there, and after that the claim is not fresh.
+    const hint = mounts.some(({ isNonRoot }) => isNonRoot)
+      ? `. If it is a new, empty volume, give it the annotation ${GROUP_ANNOTATION}: "${group}"`
+      : '';
+    return `${label} does not exist. Create it first, then recreate the Pod${hint}`;
+  });
 }
 
 function noAffectedVolume({ volumes, affected }: Situation): Ruling | undefined {
@@ -68,11 +86,12 @@ function mayRunAsRoot({ affected, numbered }: Situation): Ruling | undefined {
   };
 }
 
-function privateFiles({ spec, mounts, affected, numbered }: Situation): Ruling | undefined {
+function privateFiles(situation: Situation): Ruling | undefined {
+  const { spec, mounts, affected, numbered } = situation;
   if (numbered.length > 0) return undefined;
   const exposed = spec.volumes?.find((volume) => mounts.has(volume.name) && hasPrivateFile(volume));
   if (!exposed) return undefined;
-  const problem = `it would make the files of volume ${validName(exposed.name)} readable by the group. If that is fine, give them mode 0440 or label the Pod ${INJECT_LABEL}=always`;
+  const problem = `it would make the files of volume ${validName(exposed.name)} readable by the group, and ssh refuses such a key. ${optIn(affected, proposedGroup(situation), situation)}`;
   return withheld('private-files', problem, affected);
 }
 
@@ -83,15 +102,39 @@ function existingData(situation: Situation): Ruling | undefined {
     if (cause) causes.set(volume, cause);
   }
   if (causes.size === 0) return undefined;
+  const group = proposedGroup(situation);
+  return refusal(
+    'existing-data',
+    [...causes.keys()],
+    (volume) => `${volume.label} may hold data (${causes.get(volume) ?? ''}). ${optIn([volume], group, situation)}`,
+  );
+}
+
+/** Whoever put it there meant to opt out, or to choose the group, and a first group cannot be taken back. */
+function misplacedKey({ pod: { metadata }, affected }: Situation): Ruling | undefined {
+  const open = affected.filter(({ claim }) => claim?.group === undefined);
+  const isOnPod = (metadata?.annotations?.[GROUP_ANNOTATION] ?? metadata?.labels?.[GROUP_ANNOTATION]) !== undefined;
+  return refusal(
+    'invalid-label',
+    open.filter(({ claim }) => isOnPod || claim?.hasMisplacedKey),
+    ({ label }) =>
+      `${isOnPod ? 'the Pod' : label} has a paasgate.io key where it has no effect. Give ${label} the annotation ${GROUP_ANNOTATION}, with a number or "${HANDS_OFF}"`,
+  );
+}
+
+function proposedGroup(situation: Situation): number {
   const choice = chooseGroup(situation);
-  const group = 'group' in choice ? choice.group : situation.settings.default;
-  return refusal('existing-data', [...causes.keys()], (volume) => {
-    const optIn =
-      volume.kind === 'claim' && volume.claim
-        ? `run this and recreate the Pod: kubectl -n ${situation.namespace} annotate pvc ${volume.claim.name} ${GROUP_ANNOTATION}=${group}`
-        : `label the Pod ${INJECT_LABEL}=always`;
-    return `${volume.label} may hold data (${causes.get(volume) ?? ''}). To make all its files writable by group ${group}, for good, ${optIn}`;
-  });
+  return 'group' in choice ? choice.group : situation.settings.default;
+}
+
+/** How to get a group all the same. It must still work once this Pod has used the volumes. */
+function optIn(volumes: readonly DataVolume[], group: number, { namespace }: Situation): string {
+  const claims = volumes.flatMap(({ kind, claim }) => (kind === 'claim' && claim ? claim.name : []));
+  const step =
+    claims.length === volumes.length
+      ? `run this and recreate the Pod: kubectl -n ${namespace} annotate pvc ${claims.join(' ')} ${GROUP_ANNOTATION}=${group}`
+      : `put the label ${INJECT_LABEL}: always in the Pod's manifest or template`;
+  return `If the Pod can write, do nothing: a group can stop a database from starting. To make all its files writable by group ${group}, for good, ${step}`;
 }
 
 function inject(situation: Situation): Ruling {

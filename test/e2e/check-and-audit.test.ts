@@ -64,6 +64,7 @@ t.test('audit and tree, on a cluster that has had no webhook', async (t) => {
   const web = workload('Deployment', pod('a-n/web', ['web']));
   const replicas = ownedBy(workload('ReplicaSet', pod('a-n/web-1', ['web'])), web);
   const volumeClaimTemplates = [{ metadata: { name: 'v0' }, spec: onFile('/').spec }];
+  const ownGroup = (fsGroupChangePolicy?: string) => ({ securityContext: { fsGroup: 999, fsGroupChangePolicy } });
   await create(
     cluster,
     ...objectsOf('a:n,b-c a-b:c a-n=a a-x=a a-old=a a-taken stray a-n/x a-x/x a-x/deep a-n/taken stray/lost'),
@@ -75,6 +76,9 @@ t.test('audit and tree, on a cluster that has had no webhook', async (t) => {
     persistentVolume('old', { driver: 'file.test' }),
     ...[onFile('stray/old', { volumeName: 'old' }), pod('stray/one', ['old']), pod('stray/two', ['old'])],
     ...[onFile('stray/replaced'), injected('stray/bare', 'replaced', 9)],
+    ...[onFile('stray/db'), pod('stray/db', ['db'], ownGroup())],
+    ...[pod('stray/decided', ['db'], ownGroup('Always')), pod('stray/no-volume', [], ownGroup())],
+    workload('Deployment', pod('stray/asleep', ['db'], ownGroup()), { replicas: 0 }),
     ...[onFile('kube-system/own', { group: 7 }), pod('kube-system/own', ['own'])],
   );
 
@@ -90,6 +94,8 @@ t.test('audit and tree, on a cluster that has had no webhook', async (t) => {
     'warning duplicate-claim x',
     'warning duplicate-claim x',
     'warning needs-opt-in old',
+    'warning new-change-policy asleep',
+    'warning new-change-policy db',
     'warning orphaned-namespace a-old',
     'warning record-missing replaced',
   ]);

@@ -256,9 +256,15 @@ t.test('row 7: a volume that may hold data', async (t) => {
   rules(t, 'one such volume stops the whole Pod', mixed, 'kubectl -n ns annotate pvc old paasgate.io/fs-group=3000', {
     warns: ['existing-data'],
   });
-  rules(t, 'inline', decide(app([{ csi: { driver: 'file.test' } }])), 'label the Pod paasgate.io/inject=always', {
-    warns: ['existing-data'],
-  });
+  rules(
+    t,
+    'inline',
+    decide(app([{ csi: { driver: 'file.test' } }])),
+    "label paasgate.io/inject: always in the Pod's manifest",
+    {
+      warns: ['existing-data'],
+    },
+  );
   rules(t, 'a template with a source', decide(app([template({ dataSource: {} })])), '(it has a data source)', {
     warns: ['existing-data'],
   });
