@@ -65,6 +65,10 @@ async function traceOwners(survey: Survey, dependents: Dependents): Promise<void
   }
 }
 
+function mayHaveNoPods(kind: string, object: Controller): boolean {
+  return kind === 'CronJob' || valueAt(object, ['spec', 'replicas']) === 0;
+}
+
 /** Pods do not show a workload that is scaled to zero or between runs, nor one that was pinned after they started. */
 async function judgeTemplates(survey: Survey, pods: PodAudit, dependents: Dependents): Promise<void> {
   const planner = new PodPlanner(survey.inventory);
@@ -74,7 +78,7 @@ async function judgeTemplates(survey: Survey, pods: PodAudit, dependents: Depend
       if (template.spec?.securityContext?.fsGroup !== undefined) {
         dependents.remove(self);
         // A workload that has Pods was reported through them.
-        if (kind !== 'CronJob' && valueAt(object, ['spec', 'replicas']) !== 0) return;
+        if (!mayHaveNoPods(kind, object)) return;
       }
       for (const { pod } of planner.podsOf({ ...self, spec: object.spec, template })) {
         const judged = pods.decide(pod, self.namespace);

@@ -66,7 +66,7 @@ export class PodAudit {
     if (lacking === undefined) {
       this.report(judged.decision, { kind: 'Pod', namespace, name }, owner);
       this.reportLostRecords(judged.decision, name);
-      this.reportChangePolicy(judged.decision, owner, name);
+      if (group === undefined) this.reportChangePolicy(judged.decision, owner, name);
     } else if (judged.decision.outcome !== 'kept') {
       const message = `Its group depends on ${lacking}, which you may not read.`;
       this.share({ severity: 'not-checked', rule: 'facts-lacking', object: owner, message }, name);

@@ -3,6 +3,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { keyOf } from '../cluster/store.ts';
 import { type FieldPath, quote } from '../common/text.ts';
 import type { Action } from '../fsgroup/kubelet.ts';
+import { INJECT_LABEL } from '../fsgroup/markers.ts';
 import { decidePod, type PodDecision } from '../fsgroup/policy.ts';
 import type { FsGroupSettings } from '../fsgroup/settings.ts';
 import { type DataVolume, isAffected } from '../fsgroup/volumes.ts';
@@ -51,6 +52,7 @@ export function forecastWorkloads(
   const planned: (PlannedPod & { entry: Entry })[] = [];
   for (const entry of entries.filter(({ store }) => !store)) {
     const template = (valueAt(entry.object, templatePathOf(entry)) ?? {}) as V1Pod;
+    entry.findings.push(...labelBesideTemplate(entry, template));
     const untouched = forecastUntouched(entry, template, world);
     forecasts.set(entry, untouched ? [untouched] : []);
     const workload = { ...entry, namespace: entry.namespace ?? '', spec: entry.object.spec, template };
@@ -72,6 +74,14 @@ export function forecastWorkloads(
 
 function templatePathOf({ kind }: Entry): readonly string[] {
   return WORKLOADS.get(kind)?.template ?? [];
+}
+
+/** The webhook sees only Pods, so it cannot tell of this slip. */
+function labelBesideTemplate(entry: Entry, template: V1Pod): Graded[] {
+  const path = ['metadata', 'labels', INJECT_LABEL];
+  if (valueAt(entry.object, path) === undefined || valueAt(template, path) !== undefined) return [];
+  const message = `The label ${INJECT_LABEL} has no effect on a ${entry.kind}. Move it to ${templatePathOf(entry).join('.')}.metadata.labels.`;
+  return [{ severity: 'warning', rule: 'invalid-label', path, message }];
 }
 
 /** For a Pod that the webhook will not be asked about. */

@@ -3,6 +3,18 @@ import { objectsOf } from '../paas/world.ts';
 import { claim, csiDriver, namespace, paas, paasConfig, paasNs, pod, storageClass } from '../support/objects.ts';
 import { brief, checked, workload, yaml } from './support.ts';
 
+t.test('the inject label on a workload, and not on its Pods', async (t) => {
+  const labels = { 'paasgate.io/inject': 'never' };
+  const labelled = (object) => ({ ...object, metadata: { ...object.metadata, labels } });
+  const report = await checked([
+    labelled(workload('CronJob', pod('ns/slip', []))),
+    labelled(workload('Deployment', labelled(pod('ns/both', [])))),
+    labelled(pod('ns/bare', [])),
+  ]);
+  t.strictSame(brief(report), ['warning invalid-label slip']);
+  t.match(report.findings[0].message, 'Move it to spec.jobTemplate.spec.template.metadata.labels.');
+});
+
 t.test('tenancy, in either order', async (t) => {
   const cases: [string, string, string[]][] = [
     ['a stack', 'a:n a-n/x a-x/z', []],
