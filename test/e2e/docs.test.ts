@@ -6,6 +6,7 @@ import { parse } from 'yaml';
 import { DENIALS } from '../../src/paas/catalogue.ts';
 import { withDefaults } from '../../src/settings/settings.ts';
 import { workload } from '../check/support.ts';
+import { FIRST_STEPS } from '../demo/first-steps.ts';
 import { bin } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds } from '../support/crds.ts';
@@ -124,8 +125,9 @@ t.test('the examples print what the pages show', async (t) => {
 
   await replay('docs/check.md', join(root, 'manifests/examples'));
 
-  await apply('paas', 'storage');
-  await create(cluster, ...['argocd', 'ns1', 'ns2', 'my-ns'].map((name) => namespace(`my-paas-${name}`, 'my-paas')));
+  const firstSteps = await shell(FIRST_STEPS);
+  t.match(firstSteps, { code: 0, stdout: /my-paas-argocd +\(capability\)\n/ }, 'the steps that `make dev` prints');
+  await create(cluster, ...['ns2', 'my-ns'].map((name) => namespace(`my-paas-${name}`, 'my-paas')));
   await replay('README.md');
   t.match(await succeeds('docs/volumes.md', 'fs-group-reason'), 'injected: fsGroup 65532');
 
@@ -137,7 +139,7 @@ t.test('the examples print what the pages show', async (t) => {
   await eventually(async () => /ReplicaSet\/inline +\[existing-data\]/.test((await shell(events)).stdout));
 
   await succeeds('docs/install.md', 'kubectl delete validatingwebhookconfiguration');
-  await eventually(() => apply('paasns', 'paasns-stacked', 'paas-collision'));
+  await eventually(() => apply('paasns-stacked', 'paas-collision'));
   await cluster.mustKubectl(['-n', 'my-paas-ns1', 'delete', 'pod/app', 'pod/inline', 'pvc/data']);
   await apply('pod-existing-volume');
   const backup = pod('my-paas-ns1/backup', ['web']);
