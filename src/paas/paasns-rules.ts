@@ -39,7 +39,7 @@ const NAMESPACE = ['metadata', 'namespace'];
 /** Finding the nearest key is slow enough to matter in a list of thousands. */
 const MAX_SUGGESTIONS = 20;
 
-/** The PaasNS itself may or may not be among the hierarchy's facts. With `only`, there are no warnings. */
+/** The PaasNS itself may or may not be among the hierarchy's facts. With `only`, nothing else is looked at. */
 export function judgePaasNs(
   paasNs: PaasNs,
   old: PaasNs | undefined,
@@ -56,8 +56,8 @@ export function judgePaasNs(
   const target = namespaceFor(paas.name, paasNs.name);
   const placed: Placed = { hierarchy, paas, target, path: NAME, pattern: 'paasNsPattern', paasNs, old };
   const violations = applyRules(old ? UPDATE_RULES : CREATE_RULES, placed, only);
-  if (!old && violations.length === 0) violations.push(...judgeRevived(placed, undefined, only));
-  return { violations, warnings: (old ?? only) ? [] : warningsOf(placed) };
+  if (old ?? only) return { violations, warnings: [] };
+  return { violations: violations.length > 0 ? violations : judgeRevived(placed), warnings: warningsOf(placed) };
 }
 
 function outsideHierarchy({ namespace }: PaasNs): Violation {

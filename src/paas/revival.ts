@@ -1,12 +1,12 @@
 // Orphaned PaasNS objects in a newly claimed namespace come to life, and the Paas then claims their names too.
 import { quote } from '../common/text.ts';
-import { applyRules, type RuleId, type Violation } from './catalogue.ts';
+import { applyRules, type Violation } from './catalogue.ts';
 import type { PaasNsRef } from './model.ts';
 import { NAME_RULES, type NewName } from './name-rules.ts';
 import { namespaceFor, stackedOn } from './naming.ts';
 
 /** `judged` holds the names that need no second look, and gains those that are judged here. */
-export function judgeRevived(name: NewName, judged?: Set<string>, only?: ReadonlySet<RuleId>): Violation[] {
+export function judgeRevived(name: NewName, judged?: Set<string>): Violation[] {
   const { hierarchy, paas, path } = name;
   const { facts } = hierarchy;
   if (facts.paasNsIn(name.target).length === 0 || hierarchy.claims(paas.name, name.target)) return [];
@@ -21,7 +21,7 @@ export function judgeRevived(name: NewName, judged?: Set<string>, only?: Readonl
     }
     if (hierarchy.claims(paas.name, target)) return [];
     seen.add(target);
-    const found = applyRules(NAME_RULES, { hierarchy, paas, target, path, pattern: 'paasNsPattern' }, only);
+    const found = applyRules(NAME_RULES, { hierarchy, paas, target, path, pattern: 'paasNsPattern' });
     // A namespace that is refused may be another tenant's, and so may the names of the PaasNS objects in it.
     if (found.length === 0) revived.push(target);
     return found;
