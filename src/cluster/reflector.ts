@@ -26,6 +26,9 @@ const SHORTEST_WATCH_MS = 900;
 /** The first watch after a failure is short, since reviews read live until it ends. A replay takes far less. */
 const CATCH_UP_SECONDS = 3;
 
+/** Small pages hold up no review for long, and are garbage before the collector would move them to the old generation. */
+const PAGE_SIZE = 100;
+
 /** Keeps a store equal to one resource of the cluster, by list and watch, through any failure. */
 export class Reflector<Item extends Named> {
   /** The first list is in. */
@@ -69,7 +72,7 @@ export class Reflector<Item extends Named> {
   /** Updates the store in place, so that a relist needs no second copy of it. */
   private async relist(signal: AbortSignal): Promise<Listing | undefined> {
     const seen = new Set<Item>();
-    const listing = await list(this.api, this.kind, { signal }, (objects) => {
+    const listing = await list(this.api, this.kind, { signal, pageSize: PAGE_SIZE }, (objects) => {
       this.isCurrent = false;
       for (const object of objects) seen.add(this.store.set(this.kind.read(object as never)));
     });

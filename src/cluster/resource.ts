@@ -16,6 +16,7 @@ export interface Scope {
 
 export interface ListOptions extends Scope {
   signal?: AbortSignal;
+  pageSize?: number;
 }
 
 export interface Listing {
@@ -38,12 +39,13 @@ export function pathOf({ group, plural }: Resource, version: string, { namespace
 export async function list(
   api: Api,
   resource: Resource,
-  { namespace, name, signal }: ListOptions,
+  { namespace, name, signal, pageSize }: ListOptions,
   // eslint-disable-next-line @typescript-eslint/no-explicit-any -- the caller knows what the resource holds
   onPage: (items: any[]) => void,
 ): Promise<Listing | undefined> {
   const query: Call['query'] = {};
   if (name !== undefined) query.fieldSelector = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+  if (pageSize !== undefined) query.limit = String(pageSize);
   for (const version of resource.versions) {
     let last: Page<unknown> | undefined;
     try {

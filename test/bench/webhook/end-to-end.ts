@@ -71,7 +71,7 @@ async function medians(calls: Record<string, Call>, rounds: number, pauseMs = 0)
 export async function compareEndToEnd(
   cluster: Cluster,
   webhook: Webhook,
-  { pepr, bare }: Record<string, Target>,
+  { paasgate, pepr, bare }: Record<string, Target>,
   tenants: number,
 ) {
   const dryRun = (object) => cluster.request('POST', `${collectionOf(object)}?dryRun=All`, object);
@@ -89,13 +89,24 @@ export async function compareEndToEnd(
     plainWebhook('pepr', pepr),
   );
   await createPolicy(cluster, 'policy');
+  // The others have no matchConditions. This shows what the API server spends on paasgate's.
+  await create(cluster, namespace('lean'), ...boundClaim('lean/data'), plainWebhook('lean', paasgate));
   await register(cluster, webhook);
+  const notLean = { op: 'add', path: '/webhooks/0/namespaceSelector/matchExpressions/0/values/-', value: 'lean' };
+  await cluster.mustKubectl([
+    'patch',
+    'mutatingwebhookconfiguration/paasgate',
+    '--type=json',
+    '-p',
+    JSON.stringify([notLean]),
+  ]);
 
   const calls = {
     'no webhook': podCall(appPod('plain')),
     MutatingAdmissionPolicy: podCall(appPod('policy'), CLAIM_GROUP),
     'bare Fastify': podCall(appPod('bare'), CLAIM_GROUP),
     paasgate: podCall(appPod('paasgate'), CLAIM_GROUP),
+    'paasgate, no matchConditions': podCall(appPod('lean'), CLAIM_GROUP),
     Pepr: podCall(appPod('pepr'), CLAIM_GROUP),
   };
   await eventually(() => Promise.all(Object.values(calls).map((call) => call(0))));
