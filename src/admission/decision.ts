@@ -13,11 +13,7 @@ export interface Finding {
   confidential?: string;
 }
 
-export interface PatchOperation {
-  op: 'add';
-  path: string;
-  value: unknown;
-}
+export type PatchOperation = { op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string };
 
 /** The object that a Decision or an Event is about. */
 export interface Subject {

@@ -8,7 +8,8 @@ import { validate } from '../common/validate.ts';
 import { VOLUME_KINDS } from '../facts/kinds.ts';
 import type { VolumeFacts } from '../fsgroup/model.ts';
 import { isPod } from '../fsgroup/pod.schema.ts';
-import { decidePod, type PodDecision } from '../fsgroup/policy.ts';
+import type { PodDecision } from '../fsgroup/policy.ts';
+import { decideNewPod } from '../fsgroup/reinvocation.ts';
 import type { FsGroupSettings } from '../fsgroup/settings.ts';
 import type { Recorder } from './recorder.ts';
 import { emitNotices, type Services } from './services.ts';
@@ -46,7 +47,7 @@ export class PodWebhook implements Webhook {
   }
 
   private decide(pod: V1Pod, namespace: string, facts: VolumeFacts): PodDecision {
-    return decidePod(pod, { namespace, facts, settings: this.settings, now: Date.now() });
+    return decideNewPod(pod, { namespace, facts, settings: this.settings, now: Date.now() });
   }
 
   private async reviewLive(

@@ -1,3 +1,7 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { json } from 'node:stream/consumers';
 import t from 'tap';
 import { stringify } from 'yaml';
 import { startCluster } from '../support/cluster.ts';
@@ -205,6 +209,65 @@ t.test('the API server calls only for Pods that concern paasgate', async (t) => 
     { fsGroup: 65532 },
     "a Pod's label wins",
   );
+});
+
+t.test('a group is taken back if a later webhook adds a volume with data', async (t) => {
+  const { ca, cert, key } = webhook.tls;
+  const later = createServer({ cert: readFileSync(cert), key: readFileSync(key) }, async (incoming, outgoing) => {
+    const { apiVersion, kind, request } = await json(incoming);
+    const operations = [
+      {
+        op: 'add',
+        path: '/spec/volumes/-',
+        value: { name: 'added', persistentVolumeClaim: { claimName: request.object.metadata.labels.add } },
+      },
+      { op: 'add', path: '/spec/containers/0/volumeMounts/-', value: { name: 'added', mountPath: '/added' } },
+    ];
+    const response = {
+      uid: request.uid,
+      allowed: true,
+      patchType: 'JSONPatch',
+      patch: btoa(JSON.stringify(operations)),
+    };
+    outgoing.setHeader('content-type', 'application/json').end(JSON.stringify({ apiVersion, kind, response }));
+  }).listen(0, '127.0.0.1');
+  await once(later, 'listening');
+  t.teardown(() => later.close().closeAllConnections());
+  await create(cluster, fresh('own'), fresh('extra'), fresh('dataset', { selector: {} }), {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'MutatingWebhookConfiguration',
+    metadata: { name: 'runs-last' },
+    webhooks: [
+      {
+        name: 'volumes.example.com',
+        clientConfig: { url: `https://127.0.0.1:${later.address().port}`, caBundle: readFileSync(ca, 'base64') },
+        rules: [{ apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] }],
+        objectSelector: { matchExpressions: [{ key: 'add', operator: 'Exists' }] },
+        sideEffects: 'None',
+        admissionReviewVersions: ['v1'],
+      },
+    ],
+  });
+  const adding = (add: string, fields = {}, annotations = {}) =>
+    pod(`default/adds-${add}`, ['own'], { metadata: { labels: { add }, annotations }, ...fields });
+  await eventually(
+    async () =>
+      (await cluster.must('POST', `${collectionOf(adding('extra'))}?dryRun=All`, adding('extra'))).spec.volumes
+        .length === 2,
+  );
+
+  const copy = adding(
+    'dataset',
+    { securityContext: { runAsUser: 1, fsGroup: 5 } },
+    { [REASON]: 'injected: fsGroup 5, x' },
+  );
+  t.match(await admit(copy, '?dryRun=All'), { fsGroup: 5 }, 'never one that the client sent');
+  t.match(await admit(adding('extra'), '?dryRun=All'), { fsGroup: 65532 }, 'nor for a fresh volume');
+  t.match(await admit(adding('dataset')), {
+    status: 201,
+    fsGroup: undefined,
+    reason: /^existing-data: claim dataset may hold data/,
+  });
 });
 
 t.test('warn mode says what would happen, and changes nothing', async (t) => {
