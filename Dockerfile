@@ -19,6 +19,5 @@ COPY --from=build /src/dist /app/dist
 # A number, so that kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8443 8080
-# By default V8 lets the heap grow to several times what is alive. The first three flags keep it close.
-# The last turns off a compiler tier that costs over 10 MiB and gains a server nothing.
-ENTRYPOINT ["node", "--max-semi-space-size=4", "--heap-growing-percent=15", "--no-concurrent-array-buffer-sweeping", "--no-maglev", "/app/dist/paasgate.js"]
+# By default V8 lets the heap grow to several times what is alive. docs/performance.md says what each flag is for.
+ENTRYPOINT ["node", "--min-semi-space-size=4", "--max-semi-space-size=4", "--heap-growing-percent=15", "--no-allocation-site-pretenuring", "--no-concurrent-array-buffer-sweeping", "--no-maglev", "/app/dist/paasgate.js"]

@@ -3,7 +3,7 @@ import { strictEqual } from 'node:assert';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../../support/cluster.ts';
-import { claim, collectionOf, namespace, paas } from '../../support/objects.ts';
+import { claim, collectionOf, GROUP, namespace, paas } from '../../support/objects.ts';
 import { eventually } from '../../support/processes.ts';
 import { create, manifest, register, type Webhook } from '../../support/webhook.ts';
 import { quantile, type Target } from './load.ts';
@@ -139,6 +139,8 @@ export async function compareEndToEnd(
       'Pod from the cache': calls.paasgate,
       'a denial': paasNsCall((tenant) => ({ ...newPaasNs(homeOf(half + tenant)), spec: { groups: ['nobody'] } }), 422),
       'a rival Paas': paasNsCall((tenant) => newPaasNs(homeOf(tenant), 'rival-x'), 201),
+      'its list of PaasNS by name, alone': () =>
+        cluster.must('GET', `/apis/${GROUP}/v1alpha2/paasns?fieldSelector=metadata.name=x`),
       'a fresh claim': (round) => podCall(appPod(homeOf(round % half), ['fresh']), 65532)(round),
     },
     150,
