@@ -65,6 +65,7 @@ export default defineConfig(
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
       // The Kubernetes client declares plain JSON as classes.
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
+      '@typescript-eslint/no-misused-spread': 'off',
       complexity: ['error', { max: 15, variant: 'modified' }],
       'max-depth': ['error', 3],
       'max-lines': ['error', 250],

@@ -13,7 +13,11 @@ export interface Finding {
   confidential?: string;
 }
 
-export type PatchOperation = { op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string };
+export interface PatchOperation {
+  op: 'add' | 'remove';
+  path: string;
+  value?: unknown;
+}
 
 /** The object that a Decision or an Event is about. */
 export interface Subject {

@@ -174,7 +174,6 @@ function assumptionsOf({ entry: { namespace = '' }, decision }: Case, { inventor
 }
 
 function patchedContext(pod: V1Pod, patch: PodDecision['patch']): Pick<Forecast, 'fsGroup' | 'fsGroupChangePolicy'> {
-  // eslint-disable-next-line @typescript-eslint/no-misused-spread -- plain JSON, declared as a class
   const context = { ...pod.spec?.securityContext };
   for (const { path, value } of patch) {
     const [, , parent, field] = path.split('/');

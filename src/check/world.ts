@@ -61,7 +61,6 @@ export function placeOf({ document, at }: Entry): string {
 /** As `kubectl apply`: what others have set stays, and the fields that only the API server sets are its own. */
 function applied(object: KubeObject, stored: KubeObject | undefined, now: number): KubeObject {
   const { uid, deletionTimestamp, creationTimestamp = new Date(now) } = stored?.metadata ?? {};
-  // eslint-disable-next-line @typescript-eslint/no-misused-spread -- plain JSON, declared as a class
   const metadata = { ...object.metadata, uid, deletionTimestamp, creationTimestamp };
   if (!stored) return { ...object, metadata };
   const last = lastApplied(stored);

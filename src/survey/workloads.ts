@@ -90,7 +90,6 @@ function statefulPod({ namespace, spec, template }: Workload, name: string): Pla
   const templates = spec?.volumeClaimTemplates ?? [];
   const claimNameOf = ({ metadata }: V1PersistentVolumeClaim): string => `${metadata?.name ?? ''}-${name}`;
   const claims = templates.map((claim) => ({
-    // eslint-disable-next-line @typescript-eslint/no-misused-spread -- plain JSON, declared as a class
     metadata: { ...claim.metadata, namespace, name: claimNameOf(claim) },
     spec: claim.spec,
   }));
@@ -100,6 +99,5 @@ function statefulPod({ namespace, spec, template }: Workload, name: string): Pla
   }));
   const replaced = new Set(added.map((volume) => volume.name));
   const volumes = [...added, ...(template.spec?.volumes ?? []).filter((volume) => !replaced.has(volume.name))];
-  // eslint-disable-next-line @typescript-eslint/no-misused-spread -- plain JSON, declared as a class
   return { name, claims, pod: { metadata: template.metadata, spec: { containers: [], ...template.spec, volumes } } };
 }
