@@ -28,18 +28,34 @@ export function tempDir() {
   return folder;
 }
 
-/** Below the range that the kernel gives to outgoing connections, so none takes it before the program listens. */
-export async function freePort(): Promise<number> {
-  const port = randomInt(10_000, 32_000);
-  const server = createServer().listen(port, '127.0.0.1');
-  try {
-    await once(server, 'listening');
-  } catch {
-    return freePort();
-  }
-  await once(server.close(), 'close');
-  return port;
+const BLOCK_SIZE = 100;
+
+/** Listens on the port until the process exits, or returns undefined if it is taken. */
+async function occupy(port: number) {
+  const server = createServer().listen(port, '127.0.0.1').unref();
+  return once(server, 'listening').then(
+    () => server,
+    () => undefined,
+  );
 }
+
+/**
+ * A program listens only some time after its port is picked. So a process reserves a block by holding its first port,
+ * and hands out each of the others once. All lie below the range that the kernel gives to outgoing connections.
+ */
+async function* reservedPorts() {
+  for (;;) {
+    const first = BLOCK_SIZE * randomInt(100, 320);
+    if (!(await occupy(first))) continue;
+    for (let port = first + 1; port < first + BLOCK_SIZE; port++) {
+      const probe = await occupy(port);
+      if (probe) yield once(probe.close(), 'close').then(() => port);
+    }
+  }
+}
+
+const ports = reservedPorts();
+export const freePort = async () => (await ports.next()).value as number;
 
 export interface SpawnOptions {
   input?: string | Buffer;
