@@ -24,7 +24,7 @@ const pureLayers = ['admission', 'paas', 'fsgroup'];
 // A policy does no I/O, so it gets only types from the client, the pattern engine, and none of these.
 const impureImports = [
   { regex: '^(?!\\.|re2js$)', allowTypeImports: true, message: 'A policy does no I/O.' },
-  { regex: '/common/(read-text|pause|token-bucket)\\.ts$', message: 'A policy does no I/O, and has no clock.' },
+  { regex: '/common/(read-text|timing|token-bucket)\\.ts$', message: 'A policy does no I/O, and has no clock.' },
 ];
 const impureSyntax = [
   { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: 'The time is a fact.' },

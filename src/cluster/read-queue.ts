@@ -1,4 +1,5 @@
 import { UnavailableError } from '../common/errors.ts';
+import { msUntil } from '../common/timing.ts';
 import { type Rate, TokenBucket } from '../common/token-bucket.ts';
 
 export interface Limits extends Rate {
@@ -93,7 +94,7 @@ export class ReadQueue {
     lane.tokens.take(job.cost);
     this.tokens.take(job.cost);
     this.running++;
-    const signal = AbortSignal.timeout(Math.max(0, Math.ceil(job.deadline - performance.now())));
+    const signal = AbortSignal.timeout(msUntil(job.deadline));
     const finish = (): void => {
       lane.running.delete(job.key);
       this.running--;

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
-import { pause } from '../common/pause.ts';
+import { pause } from '../common/timing.ts';
 import { type Api, ApiError, hasStatus } from './api.ts';
 import { backoffMs } from './backoff.ts';
 import { latestRevision, list, type Listing, pathOf, type Resource, servedVersion } from './resource.ts';

@@ -1,4 +1,4 @@
-import { pause } from '../common/pause.ts';
+import { pause } from '../common/timing.ts';
 import type { Ages } from './ages.ts';
 import type { NodeStore, StoredNode } from './node-store.ts';
 import { RecordError } from './record.ts';

@@ -4,6 +4,7 @@ import { rulesOf } from '../admission/response.ts';
 import type { AdmissionRequest } from '../admission/review.schema.ts';
 import type { Webhook } from '../admission/webhook.ts';
 import { messageOf, UnavailableError } from '../common/errors.ts';
+import { msUntil } from '../common/timing.ts';
 import { ShapeError } from '../common/validate.ts';
 import { Backlog } from './backlog.ts';
 import type { Metrics } from './metrics.ts';
@@ -51,7 +52,7 @@ export class Reviewer {
     }
     if (!(answer instanceof Promise)) return this.report(request, answer, startedAt);
     return this.backlog
-      .hold(namespace, bodyBytes, within(deadline - performance.now(), answer))
+      .hold(namespace, bodyBytes, within(msUntil(deadline), answer))
       .catch((error: unknown) => this.fallBack(webhook, request, error))
       .then((decision) => this.report(request, decision, startedAt));
   }

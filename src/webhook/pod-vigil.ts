@@ -4,7 +4,7 @@ import { backoffMs } from '../cluster/backoff.ts';
 import { pathOf } from '../cluster/resource.ts';
 import { watch } from '../cluster/watch.ts';
 import { messageOf } from '../common/errors.ts';
-import { pause } from '../common/pause.ts';
+import { pause } from '../common/timing.ts';
 import { KINDS } from '../facts/kinds.ts';
 import type { Services } from './services.ts';
 

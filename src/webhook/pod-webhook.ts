@@ -4,6 +4,7 @@ import { ALLOWED, type Decision, IGNORED } from '../admission/decision.ts';
 import type { AdmissionRequest } from '../admission/review.schema.ts';
 import type { Webhook } from '../admission/webhook.ts';
 import { UnavailableError } from '../common/errors.ts';
+import { msUntil } from '../common/timing.ts';
 import { validate } from '../common/validate.ts';
 import { VOLUME_KINDS } from '../facts/kinds.ts';
 import type { VolumeFacts } from '../fsgroup/model.ts';
@@ -79,7 +80,7 @@ export class PodWebhook implements Webhook {
         return { decision, podsVersion: decision.records.length > 0 ? facts.podsVersion(namespace) : undefined };
       });
       // Leave half of the time for the reads that follow a wait.
-      const patienceMs = (deadline - performance.now()) / 2;
+      const patienceMs = msUntil(deadline) / 2;
       const waitMs = decision.volumes.some(({ kind }) => kind === 'missing-claim') ? claimWaits.shift() : undefined;
       if (waitMs !== undefined && waitMs < patienceMs) {
         await sleep(waitMs);

@@ -4,3 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return sleep(ms, undefined, { signal }).catch(() => undefined);
 }
+
+/** The time left on the clock of `performance.now()`. Never negative: Node 24 logs a warning for such a timer. */
+export function msUntil(deadline: number): number {
+  return Math.max(0, Math.ceil(deadline - performance.now()));
+}
