@@ -3,7 +3,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { keyOf } from '../cluster/store.ts';
 import { type FieldPath, quote } from '../common/text.ts';
 import type { Action } from '../fsgroup/kubelet.ts';
-import { INJECT_LABEL } from '../fsgroup/markers.ts';
+import { GROUP_ANNOTATION, INJECT_LABEL } from '../fsgroup/markers.ts';
 import { decidePod, type PodDecision } from '../fsgroup/policy.ts';
 import type { FsGroupSettings } from '../fsgroup/settings.ts';
 import { type DataVolume, isAffected } from '../fsgroup/volumes.ts';
@@ -154,7 +154,7 @@ function doubtsAbout(each: Case, contested: ReadonlySet<string>, { hasCluster }:
   return openClaimsOf(decision)
     .filter(([volume, key]) => isAffected(volume) && contested.has(key))
     .map(([volume]) => {
-      const message = `Workloads that share the new ${volume.label} would not give it the same group, so the first Pod to start decides. Annotate the claim with paasgate.io/fs-group.`;
+      const message = `Workloads that share the new ${volume.label} would not give it the same group, so the first Pod to start decides. Annotate the claim with ${GROUP_ANNOTATION}.`;
       return doubt(volume, 'first-pod-decides', message);
     });
 }

@@ -3,6 +3,7 @@ import { cpus } from 'node:os';
 import { startCluster } from '../../support/cluster.ts';
 import { installPaasCrds } from '../../support/crds.ts';
 import { create, startWebhook } from '../../support/webhook.ts';
+import { inParallel } from '../measure.ts';
 import { startBareFastify, startPepr, targetOf } from './contenders.ts';
 import { compareEndToEnd, POLICY_FLAGS } from './end-to-end.ts';
 import { peakMiB } from './load.ts';
@@ -20,12 +21,9 @@ const cluster = await startCluster({ flags: POLICY_FLAGS });
 await installPaasCrds(cluster);
 await create(cluster, ...STORAGE);
 
-async function addTenants(from: number, to: number) {
-  const queue = Array.from({ length: to - from }, (_, i) => from + i).values();
-  const work = async () => {
-    for (const tenant of queue) await create(cluster, ...tenantObjects(tenant));
-  };
-  await Promise.all(Array.from({ length: 16 }, work));
+function addTenants(from: number, to: number) {
+  const tenants = Array.from({ length: to - from }, (_, i) => from + i);
+  return inParallel(tenants, (tenant) => create(cluster, ...tenantObjects(tenant)));
 }
 
 await addTenants(0, TENANTS);
