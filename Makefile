@@ -20,11 +20,11 @@ build: node_modules/.installed ## Build dist/paasgate.js
 
 .PHONY: demo
 demo: build tools ## Show paasgate at work on a throw-away API server
-	@$(TSX) test/demo/demo.ts
+	@$(TSX) test/tools/demo/demo.ts
 
 .PHONY: dev
 dev: build tools ## Leave that API server and paasgate running, for your own kubectl
-	@$(TSX) test/demo/dev.ts
+	@$(TSX) test/tools/demo/dev.ts
 
 .PHONY: lint
 lint: node_modules/.installed ## Run ESLint, Prettier's check and the type check
@@ -37,34 +37,34 @@ test: lint build tools ## Run the lint, the type check and the tests; TESTS=path
 
 .PHONY: bench
 bench: build tools ## Time the webhook beside Pepr and bare Fastify, and as the cluster grows
-	$(TSX) test/bench/webhook/main.ts
+	$(TSX) test/tools/bench/webhook/main.ts
 
 .PHONY: bench-cli
 bench-cli: build tools ## Time check, audit and tree on small and large inputs
-	$(TSX) test/bench/cli.ts
+	$(TSX) test/tools/bench/cli.ts
 
 .PHONY: bench-node-age
 bench-node-age: build tools ## Time the restore of 5,000 Nodes; NODES=number changes that
-	$(TSX) test/bench/node-age.ts
+	$(TSX) test/tools/bench/node-age.ts
 
 .PHONY: test-monitoring
 test-monitoring: build tools ## Test the alerts and the dashboard; needs prometheus and promtool
-	npx tap test/monitoring/alerts.ts test/monitoring/queries.ts
+	npx tap test/e2e/monitoring/alerts.ts test/e2e/monitoring/queries.ts
 
 .PHONY: soak
 soak: build tools ## Put two replicas under load and faults for ten minutes; MINUTES=number changes that
-	$(TSX) test/soak/soak.ts
+	$(TSX) test/tools/soak/soak.ts
 
 .PHONY: test-package
 test-package: node_modules/.installed tools ## Install the package from an archive and from git, and run it
-	npx tap test/package/install.ts
+	npx tap test/e2e/package/install.ts
 
 .tools/node24/bin/node:
 	"$$(command -v micromamba || echo conda)" create --yes --prefix $(CURDIR)/.tools/node24 --override-channels --channel conda-forge nodejs=24
 
 .PHONY: test-node
 test-node: build tools .tools/node24/bin/node ## Test the image and the manifests on a real kubelet; needs root
-	test/node/sandbox/run.sh npx tap test/node/suite.ts
+	test/e2e/node/sandbox/run.sh npx tap test/e2e/node/suite.ts
 
 IMAGE_FILE := manifests/image/kustomization.yaml
 IMAGE := $(shell sed -n 's/^ *newName: //p' $(IMAGE_FILE))

@@ -5,21 +5,21 @@ import typescript from 'typescript-eslint';
 // Imports go one way: each folder of src/ may use only the folders listed for it.
 const layers = {
   common: [],
-  admission: ['common'],
-  paas: ['common', 'admission'],
-  fsgroup: ['common', 'admission'],
-  cluster: ['common'],
-  server: ['common', 'admission'],
-  settings: ['common', 'paas', 'fsgroup'],
-  facts: ['common', 'paas', 'fsgroup', 'cluster'],
-  webhook: ['common', 'admission', 'paas', 'fsgroup', 'cluster', 'facts'],
-  manifests: ['common'],
-  survey: ['common', 'admission', 'paas', 'fsgroup', 'cluster', 'facts'],
-  check: ['common', 'admission', 'paas', 'fsgroup', 'cluster', 'facts', 'settings', 'survey', 'manifests'],
-  audit: ['common', 'admission', 'paas', 'fsgroup', 'cluster', 'facts', 'settings', 'survey'],
+  policy: ['common'],
+  kube: ['common'],
+  registry: ['common', 'policy'],
+  cache: ['common', 'policy', 'kube'],
+  controllers: ['common', 'policy', 'kube', 'cache'],
+  webhook: ['common', 'policy', 'kube', 'cache', 'registry', 'controllers'],
+  report: ['common', 'policy', 'kube', 'cache', 'registry'],
   'node-age': ['common'],
 };
-const pureLayers = ['admission', 'paas', 'fsgroup'];
+
+/** Each entry of `layers` has files at its top, and one folder down. */
+const DEPTHS = [
+  { files: '*.ts', up: '\\.\\./' },
+  { files: '*/**', up: '\\.\\./\\.\\./' },
+];
 
 // A policy does no I/O, so it gets only types from the client, the pattern engine, and none of these.
 const impureImports = [
@@ -31,26 +31,28 @@ const impureSyntax = [
 ];
 
 // A folder that is not listed above may import no other.
-const layerRules = [['!(cli)', []], ...Object.entries(layers)].map(([layer, allowed]) => {
-  const isPure = pureLayers.includes(layer);
-  const message = `This folder may import only: ${['itself', ...allowed].join(', ')}.`;
-  const forbidden = `^\\.\\./(?!(${allowed.join('|')})/)|./\\.\\./`;
-  // no-restricted-imports does not see import().
-  const dynamic = {
-    selector: 'ImportExpression:not([source.value=/^\\.\\W[-\\w]+\\.ts$/])',
-    message: 'import() may load only a file of the same folder.',
-  };
-  return {
-    files: [`src/${layer}/**`],
-    rules: {
-      'no-restricted-imports': [
-        'error',
-        { patterns: [{ regex: forbidden, message }, ...(isPure ? impureImports : [])] },
-      ],
-      'no-restricted-syntax': ['error', dynamic, ...(isPure ? impureSyntax : [])],
-    },
-  };
-});
+const layerRules = [['!(cli)', []], ...Object.entries(layers)].flatMap(([layer, allowed]) =>
+  DEPTHS.map(({ files, up }) => {
+    const isPure = layer === 'policy';
+    const message = `This folder may import only: ${['itself', ...allowed].join(', ')}.`;
+    const forbidden = `^${up}(?!(${allowed.join('|')})/)|^\\./\\.\\./|\\w/\\.\\./`;
+    // no-restricted-imports does not see import().
+    const dynamic = {
+      selector: 'ImportExpression:not([source.value=/^\\.\\W[-\\w]+\\.ts$/])',
+      message: 'import() may load only a file of the same folder.',
+    };
+    return {
+      files: [`src/${layer}/${files}`],
+      rules: {
+        'no-restricted-imports': [
+          'error',
+          { patterns: [{ regex: forbidden, message }, ...(isPure ? impureImports : [])] },
+        ],
+        'no-restricted-syntax': ['error', dynamic, ...(isPure ? impureSyntax : [])],
+      },
+    };
+  }),
+);
 
 export default defineConfig(
   { ignores: ['dist', '.tap', '.tools'] },
@@ -63,6 +65,7 @@ export default defineConfig(
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
       // The Kubernetes client declares plain JSON as classes.
       '@typescript-eslint/no-unsafe-class-instance-assignment': 'off',
       '@typescript-eslint/no-misused-spread': 'off',
@@ -73,7 +76,7 @@ export default defineConfig(
   },
   layerRules,
   {
-    files: pureLayers.map((layer) => `src/${layer}/**`),
+    files: ['src/policy/**'],
     rules: {
       'no-restricted-globals': ['error', 'process', 'fetch', 'performance', 'setTimeout', 'setInterval'],
       'no-restricted-properties': [

@@ -12,21 +12,23 @@ const eslint = new ESLint({
 
 t.test('the lint rules keep imports one way, and policies pure', async (t) => {
   for (const [folder, code, problems] of [
-    ['paas', "import '../common/text.ts';", 0],
-    ['paas', "import type { V1Pod } from '@kubernetes/client-node';", 0],
-    ['settings', "await import('./settings-file.ts');", 0],
+    ['policy', "import '../common/text.ts';", 0],
+    ['policy', "import type { V1Pod } from '@kubernetes/client-node';", 0],
+    ['report', "await import('./tree.ts');", 0],
+    ['report/check', "import '../../policy/finding.ts';", 0],
+    ['report/check', "import '../../webhook/decision.ts';", 1],
     ['cli', "await import('../node-age/etcd.ts');", 0],
     ['webhook', "import '../node-age/etcd.ts';", 1],
     ['webhook', "await import('../node-age/etcd.ts');", 1],
     ['webhook', "import '../common/../node-age/etcd.ts';", 1],
-    ['common', "import './../paas/model.ts';", 1],
-    ['unlisted', "import '../paas/model.ts';", 1],
-    ['paas', "import 'node:fs';", 1],
-    ['paas', "import 'fs';", 1],
-    ['paas', "import '../common/read-text.ts';", 1],
-    ['fsgroup', "import { KubeConfig } from '@kubernetes/client-node';", 1],
-    ['fsgroup', 'Date.now();', 1],
-    ['fsgroup', 'new Date();', 1],
+    ['common', "import './../policy/finding.ts';", 1],
+    ['unlisted', "import '../policy/finding.ts';", 1],
+    ['policy', "import 'node:fs';", 1],
+    ['policy', "import 'fs';", 1],
+    ['policy', "import '../common/read-text.ts';", 1],
+    ['policy/fsgroup', "import { KubeConfig } from '@kubernetes/client-node';", 1],
+    ['policy/fsgroup', 'Date.now();', 1],
+    ['policy/fsgroup', 'new Date();', 1],
   ]) {
     const [{ messages }] = await eslint.lintText(code, { filePath: `src/${folder}/probe.ts` });
     const rules = messages.map(({ ruleId }) => ruleId?.startsWith('no-restricted-'));

@@ -43,3 +43,28 @@ subjects:
   - kind: ServiceAccount
     name: paasgate
     namespace: paasgate-system
+---
+# Reservations, by which two replicas agree on which of two requests came first.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: paasgate
+  namespace: paasgate-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, create, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: paasgate
+  namespace: paasgate-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: paasgate
+subjects:
+  - kind: ServiceAccount
+    name: paasgate
+    namespace: paasgate-system

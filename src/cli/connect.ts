@@ -1,8 +1,8 @@
-import { Api } from '../cluster/api.ts';
-import { type ClusterChoice, loadCredentials } from '../cluster/credentials.ts';
+import { Client } from '../kube/client.ts';
+import { type ClusterChoice, loadCredentials } from '../kube/credentials.ts';
 
 /** `namespace` is the one that kubectl would use. */
-export function connect(choice: ClusterChoice): { api: Api; namespace: string } {
+export function connect(choice: ClusterChoice): { client: Client; namespace: string } {
   const credentials = loadCredentials(choice);
-  return { api: new Api(credentials), namespace: credentials.namespace || 'default' };
+  return { client: new Client(credentials), namespace: credentials.namespace || 'default' };
 }

@@ -1,11 +1,11 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { hasStatus } from '../cluster/api.ts';
-import { backoffMs } from '../cluster/backoff.ts';
-import { pathOf } from '../cluster/resource.ts';
-import { watch } from '../cluster/watch.ts';
+import { hasStatus } from '../kube/client.ts';
+import { backoffMs } from '../kube/backoff.ts';
+import { pathOf } from '../kube/resource.ts';
+import { watch } from '../kube/watch.ts';
 import { messageOf } from '../common/errors.ts';
 import { pause } from '../common/timing.ts';
-import { KINDS } from '../facts/kinds.ts';
+import { KINDS } from '../cache/kinds.ts';
 import type { Services } from './services.ts';
 
 const WATCH = { seconds: 10, graceMs: 5000 };
@@ -14,7 +14,7 @@ const CLOCK_SLACK_MS = 2000;
 
 /** Reports each Pod that is stored in a namespace after `resourceVersion`, until `signal` aborts. Never rejects. */
 export async function watchNewPods(
-  { api, log }: Services,
+  { client, log }: Services,
   { namespace, resourceVersion }: { namespace: string; resourceVersion: string },
   signal: AbortSignal,
   onPod: (pod: V1Pod) => void,
@@ -24,9 +24,10 @@ export async function watchNewPods(
   for (let failures = 0; !signal.aborted;) {
     let pauseMs = backoffMs(1);
     try {
-      await watch<V1Pod>(api, pathOf(KINDS.pods, 'v1', { namespace }), {
+      await watch<V1Pod>(client, pathOf(KINDS.pods, 'v1', { namespace }), {
         ...WATCH,
         resourceVersion,
+        selectors: undefined,
         signal,
         onEvent: ({ type, object }) => {
           // A replay of all Pods comes in no order, so it gives no position to resume from.

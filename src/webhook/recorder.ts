@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1Pod } from '@kubernetes/client-node';
-import { hasStatus } from '../cluster/api.ts';
-import { backoffMs } from '../cluster/backoff.ts';
+import { hasStatus } from '../kube/client.ts';
+import { backoffMs } from '../kube/backoff.ts';
 import { messageOf } from '../common/errors.ts';
-import { type Claim, readClaimUser } from '../fsgroup/model.ts';
-import { decidePod } from '../fsgroup/policy.ts';
-import type { FsGroupSettings } from '../fsgroup/settings.ts';
-import type { GroupRecord } from '../fsgroup/situation.ts';
+import { type Claim, readClaimUser } from '../policy/fsgroup/model.ts';
+import { decidePod } from '../policy/fsgroup/policy.ts';
+import type { FsGroupSettings } from '../policy/fsgroup/settings.ts';
+import type { GroupRecord } from '../policy/fsgroup/situation.ts';
 import { annotateClaim } from './annotate-claim.ts';
 import { watchNewPods } from './pod-vigil.ts';
 import type { Services } from './services.ts';
@@ -111,7 +111,7 @@ export class Recorder {
   }
 
   private async record(pod: V1Pod, namespace: string, expected: Claim[]): Promise<void> {
-    const { api, cache, live, log } = this.services;
+    const { client, cache, live, log } = this.services;
     const asker = { tenant: `record/${cache.tenantOf(namespace)}`, deadline: performance.now() + READ_MS };
     const { records } = await live.confirm(asker, (facts) =>
       decidePod(pod, { namespace, facts, settings: this.settings, now: Date.now() }),
@@ -120,7 +120,7 @@ export class Recorder {
       const { claim, group } = record;
       // An owner who has changed the annotation since the review has the last word.
       if (!expected.some((seen) => seen.uid === claim.uid && seen.group === claim.group)) continue;
-      if (await annotateClaim(api, record)) {
+      if (await annotateClaim(client, record)) {
         this.written++;
         log.info({ namespace, claim: claim.name, group }, 'recorded a group');
       }

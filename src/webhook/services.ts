@@ -1,21 +1,22 @@
 import type { Logger } from 'pino';
-import type { Decision } from '../admission/decision.ts';
-import type { AdmissionRequest } from '../admission/review.schema.ts';
-import type { Api } from '../cluster/api.ts';
-import type { EventWriter } from '../cluster/events.ts';
-import type { Cache } from '../facts/cache.ts';
-import type { LiveReader } from '../facts/live-reader.ts';
+import type { AdmissionRequest } from './review.schema.ts';
+import type { Client } from '../kube/client.ts';
+import type { Event, EventRecorder } from '../kube/event-recorder.ts';
+import type { Reservations } from '../kube/reservations.ts';
+import type { Cache } from '../cache/cache.ts';
+import type { LiveReader } from '../cache/live-reader.ts';
 
 /** What a webhook uses of the cluster. */
 export interface Services {
-  api: Api;
+  client: Client;
   cache: Cache;
   live: LiveReader;
-  events: EventWriter;
+  events: EventRecorder;
+  reservations: Reservations;
   log: Logger;
 }
 
-export function emitNotices({ notices }: Decision, request: AdmissionRequest, { cache, events }: Services): void {
+export function emitEvents(list: readonly Event[], request: AdmissionRequest, { cache, events }: Services): void {
   if (request.dryRun) return;
-  for (const notice of notices) events.emit(cache.tenantOf(request.namespace ?? ''), notice);
+  for (const event of list) events.emit(cache.tenantOf(request.namespace ?? ''), event);
 }

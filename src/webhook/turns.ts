@@ -1,4 +1,4 @@
-import type { GroupRecord } from '../fsgroup/situation.ts';
+import type { GroupRecord } from '../policy/fsgroup/situation.ts';
 
 /** A Pod that is not stored by now was probably rejected, and should hold up no other. */
 const TURN_MS = 1000;

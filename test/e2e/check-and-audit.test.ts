@@ -1,7 +1,7 @@
 import t from 'tap';
-import { brief, workload, yaml } from '../check/support.ts';
-import { STORAGE, tenancyWorld, volumeWorld } from '../check/worlds.ts';
-import { objectsOf } from '../paas/world.ts';
+import { brief, workload, yaml } from '../report/check/support.ts';
+import { STORAGE, tenancyWorld, volumeWorld } from '../report/check/worlds.ts';
+import { objectsOf } from '../policy/tenancy/world.ts';
 import { paasgate } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds } from '../support/crds.ts';

@@ -3,10 +3,10 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { dirname, join, normalize } from 'node:path';
 import t from 'tap';
 import { parse } from 'yaml';
-import { DENIALS } from '../../src/paas/catalogue.ts';
-import { withDefaults } from '../../src/settings/settings.ts';
-import { workload } from '../check/support.ts';
-import { FIRST_STEPS } from '../demo/first-steps.ts';
+import { RULES } from '../../src/policy/finding.ts';
+import { withDefaults } from '../../src/policy/settings.ts';
+import { workload } from '../report/check/support.ts';
+import { FIRST_STEPS } from '../tools/demo/first-steps.ts';
 import { bin } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds } from '../support/crds.ts';
@@ -50,27 +50,10 @@ t.test('the documented defaults are the real ones', async (t) => {
 });
 
 t.test('each id is in a table of its page', async (t) => {
-  const NO_FINDINGS = ['denied', 'would-deny', 'not-checked'];
-  const idsIn = (dir: string) =>
-    filesIn(`src/${dir}`, '.ts').flatMap((file) =>
-      [
-        ...read(file).matchAll(
-          /(?:\b(?:rule|outcome): (?:\w+ \? )?|\b(?:withheld|refusal)\(\s*|\bdoubt\(volume, )'([-a-z]+)'/g,
-        ),
-      ].map(([, id]) => id),
-    );
-  for (const [page, ids] of Object.entries({
-    tenancy: [...Object.keys(DENIALS), ...idsIn('paas')],
-    volumes: idsIn('fsgroup'),
-    audit: idsIn('audit'),
-    check: idsIn('check'),
-  })) {
-    const rows = (file: string) => read(`docs/${file}.md`).match(/^\|.*/gm).join('\n');
-    // The other pages lean on these two for the policies' own ids.
-    const tables = [page, 'tenancy', 'volumes'].map(rows).join('\n');
-    t.ok(ids.length > 3, `the source of ${page} has ids`);
+  for (const [page, ids] of Object.entries(RULES)) {
+    const tables = read(`docs/${page}.md`).match(/^\|.*/gm).join('\n');
     t.strictSame(
-      ids.filter((id) => !NO_FINDINGS.includes(id) && !tables.includes(`\`${id}\``)),
+      ids.filter((id) => !tables.includes(`\`${id}\``)),
       [],
       page,
     );

@@ -12,7 +12,9 @@ has_programs() { for program in "${programs[@]}"; do [ -x "$1/$program" ] || ret
 link_programs() {
   has_programs "$1" || fail "$1 must hold ${programs[*]}"
   mkdir -p "$target/bin"
-  for program in "${programs[@]}"; do ln -sf "$(cd "$1" && pwd)/$program" "$target/bin/"; done
+  for program in "${programs[@]}" kube-controller-manager; do
+    [ ! -x "$1/$program" ] || ln -sf "$(cd "$1" && pwd)/$program" "$target/bin/"
+  done
 }
 
 from_conda() {

@@ -1,5 +1,5 @@
-import { Inventory } from '../../src/facts/inventory.ts';
-import { KINDS } from '../../src/facts/kinds.ts';
+import { Inventory } from '../../src/cache/inventory.ts';
+import { KINDS } from '../../src/cache/kinds.ts';
 import { pluralOf } from './objects.ts';
 
 function placeOf(inventory: Inventory, object) {

@@ -1,12 +1,12 @@
-import { audit, type AuditReport } from '../../audit/audit.ts';
-import type { Dependent } from '../../audit/dependents.ts';
-import type { ClusterChoice } from '../../cluster/credentials.ts';
+import { audit, type AuditReport } from '../../report/audit/audit.ts';
+import type { Dependent } from '../../report/audit/dependents.ts';
+import type { ClusterChoice } from '../../kube/credentials.ts';
 import { count, printable } from '../../common/text.ts';
-import { readSettings } from '../../settings/settings.ts';
-import { describeObject } from '../../survey/remark.ts';
-import { Survey } from '../../survey/survey.ts';
+import { readSettings } from '../settings-file.ts';
+import { describeObject } from '../../report/finding.ts';
+import { Snapshot } from '../../report/snapshot.ts';
 import { connect } from '../connect.ts';
-import { formatRemark, hasFailed, paint, summarize } from '../remarks.ts';
+import { formatFinding, hasFailed, paint, summarize } from '../findings.ts';
 
 export interface AuditOptions extends ClusterChoice {
   namespace?: string[];
@@ -17,14 +17,16 @@ export interface AuditOptions extends ClusterChoice {
 
 export async function runAudit(options: AuditOptions): Promise<void> {
   const settings = await readSettings(options.config);
-  const { api, namespace } = connect(options);
+  const { client, namespace } = connect(options);
   const only = options.namespace;
-  const survey = new Survey(api, only ?? [namespace], only);
-  const report = await audit(survey, settings, only);
-  const absent = only?.find((name) => survey.coverage.sees('namespaces', name) && !survey.inventory.namespace(name));
+  const snapshot = new Snapshot(client, only ?? [namespace], only);
+  const report = await audit(snapshot, settings, only);
+  const absent = only?.find(
+    (name) => snapshot.coverage.sees('namespaces', name) && !snapshot.inventory.namespace(name),
+  );
   if (absent !== undefined) throw new Error(`the cluster has no namespace "${absent}"`);
   console.log(options.output === 'json' ? JSON.stringify(report, null, 2) : formatReport(report));
-  if (survey.coverage.gaps.length > 0 && Object.values(report.seen).every((amount) => amount === 0)) {
+  if (snapshot.coverage.gaps.length > 0 && Object.values(report.seen).every((amount) => amount === 0)) {
     throw new Error('you may read nothing to audit there; name your own namespaces with --namespace');
   }
   if (hasFailed(report.findings, options.strict)) process.exitCode = 1;
@@ -33,7 +35,7 @@ export async function runAudit(options: AuditOptions): Promise<void> {
 function formatReport({ seen, findings, dependents }: AuditReport): string {
   const objects = `${seen.paas} Paas, ${seen.paasns} PaasNS, ${count(seen.claims, 'claim')} and ${count(seen.pods, 'Pod')}`;
   const conclusion = `Read ${objects}: ${summarize(findings)}, ${count(dependents.length, 'dependent workload')}.`;
-  return [findings.map(formatRemark).join('\n'), dependents.map(formatDependent).join('\n'), conclusion]
+  return [findings.map(formatFinding).join('\n'), dependents.map(formatDependent).join('\n'), conclusion]
     .filter(Boolean)
     .join('\n\n');
 }

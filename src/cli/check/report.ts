@@ -1,12 +1,12 @@
 import { relative } from 'node:path';
-import type { CheckReport, WorkloadReport } from '../../check/check.ts';
-import type { VolumeForecast } from '../../check/forecast.ts';
+import type { CheckReport, WorkloadReport } from '../../report/check/check.ts';
+import type { VolumePrediction } from '../../report/check/predictions.ts';
 import { count, printable } from '../../common/text.ts';
-import { STDIN } from '../../manifests/read.ts';
-import { describeObject } from '../../survey/remark.ts';
-import { describePlace, describeSubject, formatRemark, paint, summarize } from '../remarks.ts';
+import { STDIN } from '../../report/files/read.ts';
+import { describeObject } from '../../report/finding.ts';
+import { describePlace, describeSubject, formatFinding, paint, summarize } from '../findings.ts';
 
-const ACTIONS: Record<VolumeForecast['action'], string> = {
+const ACTIONS: Record<VolumePrediction['action'], string> = {
   walk: 'takes a group',
   delegate: 'takes a group',
   maybe: 'may take a group',
@@ -25,7 +25,7 @@ export function formatReport(report: CheckReport): string {
     const isRepeated = warnings.get(workload.object)?.includes(workload.reason);
     return formatWorkload(isRepeated ? { ...workload, reason: 'see its warning below' } : workload);
   });
-  const sections = [workloads, report.findings.map(formatRemark), [conclusion(report)]];
+  const sections = [workloads, report.findings.map(formatFinding), [conclusion(report)]];
   return sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
 }
 
@@ -59,9 +59,9 @@ export function formatAnnotations(report: CheckReport, strict = false): string {
   const levels = { violation: 'error', warning: 'warning', 'not-checked': strict ? 'error' : 'notice' };
   return [
     ...report.errors.map((error) => annotation('error', error, 'unreadable', error.message)),
-    ...report.findings.map((remark) => {
-      const text = [describeSubject(remark), remark.message].filter(Boolean).join(': ');
-      return annotation(levels[remark.severity], remark, remark.rule, text);
+    ...report.findings.map((finding) => {
+      const text = [describeSubject(finding), finding.message].filter(Boolean).join(': ');
+      return annotation(levels[finding.severity], finding, finding.rule, text);
     }),
     conclusion(report),
   ].join('\n');

@@ -1,11 +1,12 @@
-import { check, type CheckReport } from '../../check/check.ts';
-import { readInput } from '../../check/input.ts';
-import { emptyWorld } from '../../check/world.ts';
-import type { ClusterChoice } from '../../cluster/credentials.ts';
+import { check, type CheckReport } from '../../report/check/check.ts';
+import { readInput } from '../../report/check/input.ts';
+import { emptyWorld } from '../../report/check/applied.ts';
+import type { ClusterChoice } from '../../kube/credentials.ts';
 import { InputError } from '../../common/errors.ts';
 import { printable } from '../../common/text.ts';
-import { readSettings, type Settings } from '../../settings/settings.ts';
-import { describePlace, hasFailed } from '../remarks.ts';
+import type { Settings } from '../../policy/settings.ts';
+import { readSettings } from '../settings-file.ts';
+import { describePlace, hasFailed } from '../findings.ts';
 import { formatAnnotations, formatReport } from './report.ts';
 
 export interface CheckOptions extends ClusterChoice {
@@ -43,9 +44,9 @@ async function checkFiles(
 async function checkOnCluster(options: CheckOptions, settings: Settings): Promise<CheckReport> {
   const [{ connect }, { readClusterWorld }] = await Promise.all([
     import('../connect.ts'),
-    import('../../check/cluster-world.ts'),
+    import('../../report/check/cluster.ts'),
   ]);
-  const { api, namespace } = connect(options);
+  const { client, namespace } = connect(options);
   const input = await readInput(options.filename, options.namespace ?? namespace);
-  return check(input, await readClusterWorld(api, input.entries, settings), settings);
+  return check(input, await readClusterWorld(client, input.entries, settings), settings);
 }

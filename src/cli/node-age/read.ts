@@ -1,4 +1,4 @@
-import type { ClusterChoice } from '../../cluster/credentials.ts';
+import type { ClusterChoice } from '../../kube/credentials.ts';
 import { type Ages, formatAges, formatConfigMap } from '../../node-age/ages.ts';
 import type { StoreChoice } from '../../node-age/node-store.ts';
 import { RecordError } from '../../node-age/record.ts';
@@ -60,9 +60,12 @@ async function readFromEtcd(choice: StoreChoice): Promise<Reading> {
 async function readFromApiServer(choice: ClusterChoice): Promise<Reading> {
   const { connect } = await import('../connect.ts');
   const headers = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json' };
-  const pages = connect(choice).api.pages<{ metadata: { name: string; creationTimestamp: string } }>('/api/v1/nodes', {
-    headers,
-  });
+  const pages = connect(choice).client.pages<{ metadata: { name: string; creationTimestamp: string } }>(
+    '/api/v1/nodes',
+    {
+      headers,
+    },
+  );
   const ages: Ages = new Map();
   for await (const { items } of pages) {
     // Without Nodes, the API server sends null.

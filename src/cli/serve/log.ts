@@ -1,7 +1,7 @@
 import { type Logger, type LoggerOptions, pino } from 'pino';
 import { remember } from '../../common/remember.ts';
 import { type Rate, TokenBucket } from '../../common/token-bucket.ts';
-import type { Metrics } from '../../server/metrics.ts';
+import type { Metrics } from '../../webhook/metrics.ts';
 
 /** Each message has its own rates, so a flood hides neither other messages nor other namespaces. */
 const NAMESPACE_RATE: Rate = { burst: 100, perSecond: 2 };

@@ -1,14 +1,14 @@
-import type { Reflector } from '../../cluster/reflector.ts';
-import type { Named } from '../../cluster/store.ts';
-import type { Metrics } from '../../server/metrics.ts';
+import type { Informer } from '../../kube/informer.ts';
+import type { Named } from '../../kube/store.ts';
+import type { Metrics } from '../../webhook/metrics.ts';
 import type { Recorder } from '../../webhook/recorder.ts';
 import type { Services } from '../../webhook/services.ts';
 
 /** Shows the state of the parts that talk to the cluster. */
 export function exposeMetrics(metrics: Metrics, { cache, live, events }: Services, recorder: Recorder): void {
-  const perResource = (name: string, help: string, valueOf: (reflector: Reflector<Named>) => number): void => {
+  const perResource = (name: string, help: string, valueOf: (informer: Informer<Named>) => number): void => {
     metrics.sampled(name, help, ['resource'], () =>
-      [...cache.reflectors.values()].map((reflector) => [{ resource: reflector.kind.plural }, valueOf(reflector)]),
+      [...cache.informers.values()].map((informer) => [{ resource: informer.kind.plural }, valueOf(informer)]),
     );
   };
   perResource('cache_objects', 'Objects in the cache.', ({ store }) => store.size);

@@ -1,15 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Api } from '../../cluster/api.ts';
-import { type ClusterChoice, loadCredentials } from '../../cluster/credentials.ts';
-import { EventWriter } from '../../cluster/events.ts';
-import { Cache } from '../../facts/cache.ts';
-import { PAAS_KINDS, VOLUME_KINDS } from '../../facts/kinds.ts';
-import { LiveReader } from '../../facts/live-reader.ts';
-import { Metrics } from '../../server/metrics.ts';
-import { type ServerOptions, startServer } from '../../server/server.ts';
-import { readSettings } from '../../settings/settings.ts';
-import { PaasWebhook } from '../../webhook/paas-webhook.ts';
-import { PodWebhook } from '../../webhook/pod-webhook.ts';
+import { Client } from '../../kube/client.ts';
+import { type ClusterChoice, loadCredentials } from '../../kube/credentials.ts';
+import { EventRecorder } from '../../kube/event-recorder.ts';
+import { Reservations } from '../../kube/reservations.ts';
+import { Cache } from '../../cache/cache.ts';
+import { PAAS_KINDS, VOLUME_KINDS } from '../../cache/kinds.ts';
+import { LiveReader } from '../../cache/live-reader.ts';
+import { Metrics } from '../../webhook/metrics.ts';
+import { type ServerOptions, startServer } from '../../webhook/server.ts';
+import { readSettings } from '../settings-file.ts';
+import { PaasHandler } from '../../webhook/paas.ts';
+import { PodHandler } from '../../webhook/pod.ts';
 import { Recorder } from '../../webhook/recorder.ts';
 import { logger } from './log.ts';
 import { exposeMetrics } from './metrics.ts';
@@ -28,20 +29,30 @@ export async function runServe(options: ServeOptions): Promise<void> {
   const metrics = new Metrics();
   const log = logger(options.logLevel, metrics);
   const credentials = loadCredentials(options);
-  const api = new Api(credentials);
+  const client = new Client(credentials);
   const kinds = [
     ...(settings.paas.mode === 'off' ? [] : PAAS_KINDS),
     ...(settings.fsGroup.mode === 'off' ? [] : VOLUME_KINDS),
   ];
-  const cache = new Cache(api, kinds, log);
-  const services = { api, cache, log, live: new LiveReader(api, cache), events: new EventWriter(api, log) };
+  const cache = new Cache(client, kinds, log);
+  const reservations = new Reservations(client, process.env.POD_NAMESPACE ?? 'paasgate-system', log);
+  const services = {
+    client,
+    cache,
+    log,
+    reservations,
+    live: new LiveReader(client, cache),
+    events: new EventRecorder(client, log),
+  };
   const recorder = new Recorder(settings.fsGroup, services);
-  const webhooks = [new PaasWebhook(settings.paas, services), new PodWebhook(settings.fsGroup, services, recorder)];
+  const webhooks = [new PaasHandler(settings.paas, services), new PodHandler(settings.fsGroup, services, recorder)];
   exposeMetrics(metrics, services, recorder);
 
   const stopped = stopSignal();
   const server = await startServer(options, { webhooks, metrics, log, hasFacts: () => cache.isReady });
-  void cache.run(new AbortController().signal);
+  const { signal: forever } = new AbortController();
+  void cache.run(forever);
+  void reservations.sweep(forever);
   const { port, metricsPort } = server;
   const modes = { paas: settings.paas.mode, fsGroup: settings.fsGroup.mode };
   log.info({ host: options.host, port, metricsPort, apiServer: credentials.server, modes }, 'listening');

@@ -1,6 +1,6 @@
-import type { Branch, Tree } from '../../audit/tree.ts';
+import type { Branch, Tree } from '../../report/tree.ts';
 import { printable } from '../../common/text.ts';
-import { paint } from '../remarks.ts';
+import { paint } from '../findings.ts';
 
 const SOURCES: Record<Branch['source'], string> = {
   system: 'system namespace',

@@ -1,8 +1,8 @@
-import { treesOf } from '../../audit/tree.ts';
-import type { ClusterChoice } from '../../cluster/credentials.ts';
+import { treesOf } from '../../report/tree.ts';
+import type { ClusterChoice } from '../../kube/credentials.ts';
 import { nearest } from '../../common/nearest.ts';
 import { quote } from '../../common/text.ts';
-import { Survey } from '../../survey/survey.ts';
+import { Snapshot } from '../../report/snapshot.ts';
 import { connect } from '../connect.ts';
 import { drawTree } from './draw.ts';
 
@@ -11,10 +11,10 @@ export interface TreeOptions extends ClusterChoice {
 }
 
 export async function runTree(name: string | undefined, options: TreeOptions): Promise<void> {
-  const { api, namespace } = connect(options);
-  const survey = new Survey(api, [name ?? namespace]);
-  await survey.readTenancy();
-  const { inventory, coverage } = survey;
+  const { client, namespace } = connect(options);
+  const snapshot = new Snapshot(client, [name ?? namespace]);
+  await snapshot.readTenancy();
+  const { inventory, coverage } = snapshot;
   for (const gap of coverage.gaps) console.error(`paasgate: ${gap}`);
   const all = inventory.stores.paas.values();
   const chosen = all.filter((paas) => paas.name === (name ?? paas.name));
@@ -33,7 +33,7 @@ export async function runTree(name: string | undefined, options: TreeOptions): P
     }
     console.error('paasgate: the cluster has no Paas');
   }
-  const trees = treesOf(chosen, survey);
+  const trees = treesOf(chosen, snapshot);
   if (options.output === 'json') console.log(JSON.stringify({ trees, gaps: coverage.gaps }, null, 2));
   else if (trees.length > 0) console.log(trees.map(drawTree).join('\n\n'));
 }

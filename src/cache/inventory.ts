@@ -1,0 +1,93 @@
+import { keyOf, type Named, Store } from '../kube/store.ts';
+import type {
+  Claim,
+  ClaimUser,
+  CsiDriver,
+  PersistentVolume,
+  StorageClass,
+  VolumeFacts,
+} from '../policy/fsgroup/model.ts';
+import { Hierarchy } from '../policy/tenancy/hierarchy.ts';
+import type { Paas, PaasConfig, PaasFacts, PaasNsRef } from '../policy/tenancy/model.ts';
+import { type ItemOf, type KindName, type Namespace, termsOfPaasNs, termsOfPod, termsOfVolume } from './kinds.ts';
+
+/** Facts held in memory, whether they came from a watch, a list or a file. */
+export class Inventory implements PaasFacts, VolumeFacts {
+  readonly stores: { [Name in KindName]: Store<ItemOf<Name>> } = {
+    namespaces: new Store(),
+    paas: new Store(),
+    paasNs: new Store(termsOfPaasNs),
+    paasConfigs: new Store(({ active }) => (active ? ['active'] : [])),
+    claims: new Store(),
+    volumes: new Store(termsOfVolume),
+    storageClasses: new Store(() => ['all']),
+    csiDrivers: new Store(),
+    pods: new Store(termsOfPod),
+  };
+  /** Follows the stores. */
+  readonly hierarchy = new Hierarchy(this);
+
+  constructor() {
+    const { hierarchy, stores } = this;
+    stores.namespaces.subscribe(({ item }) => {
+      hierarchy.forget(item.name);
+    });
+    stores.paasNs.subscribe(({ item }) => {
+      hierarchy.forget(item.namespace);
+    });
+    for (const store of [stores.paas, stores.paasConfigs]) {
+      store.subscribe(() => {
+        hierarchy.forgetAll();
+      });
+    }
+  }
+
+  /** For code that treats all kinds alike. It must store only what that kind's `read` returns. */
+  storeOf(kind: KindName): Store<Named> {
+    return this.stores[kind] as unknown as Store<Named>;
+  }
+
+  namespace(name: string): Namespace | undefined {
+    return this.stores.namespaces.get(name);
+  }
+
+  paas(name: string): Paas | undefined {
+    return this.stores.paas.get(name);
+  }
+
+  activeConfig(): PaasConfig | undefined {
+    return this.stores.paasConfigs.find('active')[0];
+  }
+
+  paasNsNamed(name: string, paas: string): readonly PaasNsRef[] {
+    return this.stores.paasNs.find(`${paas}/${name}`);
+  }
+
+  paasNsIn(namespace: string): readonly PaasNsRef[] {
+    return this.stores.paasNs.find(namespace);
+  }
+
+  claim(namespace: string, name: string): Claim | undefined {
+    return this.stores.claims.get(keyOf({ namespace, name }));
+  }
+
+  persistentVolume(name: string): PersistentVolume | undefined {
+    return this.stores.volumes.get(name);
+  }
+
+  volumesOpenTo(claim: Claim, className: string): readonly PersistentVolume[] {
+    return [...this.stores.volumes.find(keyOf(claim)), ...this.stores.volumes.find(className)];
+  }
+
+  storageClasses(): readonly StorageClass[] {
+    return this.stores.storageClasses.find('all');
+  }
+
+  csiDriver(name: string): CsiDriver | undefined {
+    return this.stores.csiDrivers.get(name);
+  }
+
+  podsMounting(claim: Claim): readonly ClaimUser[] {
+    return this.stores.pods.find(keyOf(claim));
+  }
+}

@@ -1,0 +1,73 @@
+// Every kind of object that a policy reads: where it is served, what is kept of it, and how it is looked up.
+import type { V1Namespace } from '@kubernetes/client-node';
+import type { Kind } from '../kube/informer.ts';
+import type { Named } from '../kube/store.ts';
+import {
+  type ClaimUser,
+  type PersistentVolume,
+  readClaim,
+  readClaimUser,
+  readCsiDriver,
+  readPersistentVolume,
+  readStorageClass,
+  readVolumeNamespace,
+  type VolumeNamespace,
+} from '../policy/fsgroup/model.ts';
+import {
+  type HeldNamespace,
+  holderOf,
+  PAAS_GROUP,
+  type PaasNsRef,
+  readPaas,
+  readPaasConfig,
+} from '../policy/tenancy/model.ts';
+import { prefixesOf } from '../policy/tenancy/naming.ts';
+import type { PaasNsObject } from '../policy/tenancy/objects.schema.ts';
+
+export type Namespace = HeldNamespace & VolumeNamespace;
+
+const core = { group: '', versions: ['v1'] };
+const storage = { group: 'storage.k8s.io', versions: ['v1'] };
+const operator = { group: PAAS_GROUP, versions: ['v1alpha2', 'v1alpha1'] };
+
+function readNamespace(object: V1Namespace): Namespace {
+  const { name, inject, hasInjectAnnotation, group, openShiftGroup } = readVolumeNamespace(object);
+  return { name, inject, hasInjectAnnotation, group, openShiftGroup, holder: holderOf(object) };
+}
+
+function readPaasNsRef({ metadata }: PaasNsObject): PaasNsRef {
+  return { name: metadata.name, namespace: metadata.namespace ?? '' };
+}
+
+export const KINDS = {
+  namespaces: { ...core, plural: 'namespaces', read: readNamespace },
+  paas: { ...operator, plural: 'paas', read: readPaas },
+  paasNs: { ...operator, plural: 'paasns', read: readPaasNsRef },
+  paasConfigs: { ...operator, plural: 'paasconfig', read: readPaasConfig },
+  claims: { ...core, plural: 'persistentvolumeclaims', read: readClaim },
+  volumes: { ...core, plural: 'persistentvolumes', read: readPersistentVolume },
+  storageClasses: { ...storage, plural: 'storageclasses', read: readStorageClass },
+  csiDrivers: { ...storage, plural: 'csidrivers', read: readCsiDriver },
+  pods: { ...core, plural: 'pods', read: readClaimUser },
+} satisfies Record<string, Kind<Named>>;
+
+export type KindName = keyof typeof KINDS;
+export type ItemOf<Name extends KindName> = ReturnType<(typeof KINDS)[Name]['read']>;
+
+export const PAAS_KINDS: readonly KindName[] = ['namespaces', 'paas', 'paasNs', 'paasConfigs'];
+/** Pods are too many to cache, and are read only for a claim's first group. */
+export const VOLUME_KINDS: readonly KindName[] = ['namespaces', 'claims', 'volumes', 'storageClasses', 'csiDrivers'];
+
+/** By its namespace, and by its name under each Paas that it could belong to. */
+export function termsOfPaasNs({ name, namespace }: PaasNsRef): string[] {
+  return [namespace, ...prefixesOf(namespace).map((paas) => `${paas}/${name}`)];
+}
+
+/** By the claim that it is for, or if it is for none, by its class. */
+export function termsOfVolume({ claim, className }: PersistentVolume): string[] {
+  return [claim ?? className ?? ''];
+}
+
+export function termsOfPod({ namespace, claims }: ClaimUser): string[] {
+  return [...new Set(claims)].map((claim) => `${namespace}/${claim}`);
+}

@@ -1,0 +1,123 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Client, ApiError, hasStatus } from '../kube/client.ts';
+import { backoffMs } from '../kube/backoff.ts';
+import { ReadQueue } from '../kube/read-queue.ts';
+import { countOf, list } from '../kube/resource.ts';
+import type { Named } from '../kube/store.ts';
+import { UnavailableError } from '../common/errors.ts';
+import { groupBy } from '../common/group-by.ts';
+import type { Cache } from './cache.ts';
+import { KINDS } from './kinds.ts';
+import { type Answer, keyOfQuery, LiveFacts, type Query } from './live-facts.ts';
+
+/** Past this many look-ups of one kind, one list is cheaper. That bounds the calls for any one request. */
+const MAX_LOOKUPS = 32;
+const MAX_ATTEMPTS = 3;
+/** How long a healthy watch may take to bring a change. */
+const CATCH_UP_MS = [0, 20, 100];
+
+export interface Asker {
+  tenant: string;
+  /** On the clock of `performance.now()`. */
+  deadline: number;
+}
+
+/** Runs a policy on facts that are read from the API server for the occasion. */
+export class LiveReader {
+  /** Told of each call, for metrics. */
+  onRead: ((plural: string, succeeded: boolean) => void) | undefined;
+  private readonly queue = new ReadQueue();
+
+  constructor(
+    private readonly client: Client,
+    private readonly cache: Cache,
+  ) {}
+
+  /** Calls `decide` until all that it asks has been read. Throws UnavailableError if that cannot be done. */
+  async confirm<Result>(asker: Asker, decide: (facts: LiveFacts) => Result): Promise<Result> {
+    const facts = new LiveFacts(this.cache.inventory);
+    for (;;) {
+      const attempt = attemptOn(facts, decide);
+      if ('result' in attempt) return attempt.result;
+      await Promise.all(
+        attempt.queries.map(async (query) => {
+          facts.learn(query, await this.ask(query, asker));
+        }),
+      );
+    }
+  }
+
+  private async ask(query: Query, { tenant, deadline }: Asker): Promise<Answer> {
+    const { plural } = KINDS[query.kind];
+    // A whole list costs as much as the look-ups that it replaces.
+    const isLarge =
+      !query.name &&
+      !query.namespace &&
+      query.kind !== 'volumes' &&
+      this.cache.inventory.storeOf(query.kind).size > MAX_LOOKUPS;
+    const run = async (signal: AbortSignal): Promise<Answer> => {
+      const answer = this.fetch(query, signal);
+      this.onRead?.(plural, await answer.then(Boolean, () => false));
+      return answer;
+    };
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.queue.read(tenant, {
+          key: keyOfQuery(query),
+          cost: isLarge ? MAX_LOOKUPS : 1,
+          deadline,
+          run,
+        });
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error;
+        // The first retry is at once: the server may just have closed a connection that was kept alive.
+        const pauseMs = attempt === 1 && error.status === 0 ? 0 : backoffMs(attempt, error);
+        if (attempt === MAX_ATTEMPTS || hasStatus(error, 400, 403) || performance.now() + pauseMs >= deadline) {
+          throw new UnavailableError(`cannot read ${plural} from the API server`, { cause: error });
+        }
+        await sleep(pauseMs);
+      }
+    }
+  }
+
+  private async fetch(query: Query, signal: AbortSignal): Promise<Answer> {
+    if (query.kind === 'volumes' && query.name === undefined && (await this.hasAllVolumes(signal)))
+      return { items: 'as-cached' };
+    const kind = KINDS[query.kind];
+    const served = this.cache.versionOf(query.kind);
+    const versions = served ? [served, ...kind.versions.filter((version) => version !== served)] : kind.versions;
+    const items: Named[] = [];
+    const listing = await list(this.client, { ...kind, versions }, { ...query, signal }, (objects) => {
+      for (const object of objects) items.push(kind.read(object as never));
+    });
+    return { items, resourceVersion: listing?.resourceVersion };
+  }
+
+  /** No selector finds the volumes that a claim could bind. Their number shows, far cheaper, that none is missing. */
+  private async hasAllVolumes(signal: AbortSignal): Promise<boolean> {
+    for (const pauseMs of CATCH_UP_MS) {
+      if (pauseMs > 0) await sleep(pauseMs);
+      if (!this.cache.isCurrent(['volumes'])) return false;
+      if ((await countOf(this.client, KINDS.volumes, signal)) === this.cache.inventory.stores.volumes.size) return true;
+    }
+    return false;
+  }
+}
+
+/** A result that is not confirmed is let go, since thousands of requests may be waiting for their reads. */
+function attemptOn<Result>(
+  facts: LiveFacts,
+  decide: (facts: LiveFacts) => Result,
+): { result: Result } | { queries: Query[] } {
+  const result = decide(facts);
+  const queries = widen(facts.takeWanted());
+  return queries.length === 0 ? { result } : { queries };
+}
+
+function widen(queries: Query[]): Query[] {
+  return [...groupBy(queries, ({ kind }) => kind)].flatMap(([kind, ofKind]) => {
+    if (ofKind.length <= MAX_LOOKUPS) return ofKind;
+    const [namespace, ...others] = new Set(ofKind.map((query) => query.namespace));
+    return others.length === 0 ? { kind, namespace } : { kind };
+  });
+}

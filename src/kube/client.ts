@@ -1,0 +1,138 @@
+import type { IncomingMessage } from 'node:http';
+import { type Agent, request } from 'node:https';
+import { json, text } from 'node:stream/consumers';
+import { messageOf } from '../common/errors.ts';
+import type { Credentials } from './credentials.ts';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+/** kubectl's page size. */
+const PAGE_SIZE = 500;
+
+/** The API server said no, or could not be reached (status 0). */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+    readonly retryAfterMs = 0,
+  ) {
+    super(message);
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof ApiError && statuses.includes(error.status);
+}
+
+export interface Call {
+  method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
+  query?: Record<string, string>;
+  headers?: Record<string, string>;
+  body?: unknown;
+  /** Ends the call early. */
+  signal?: AbortSignal;
+}
+
+export interface Page<Item> {
+  metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
+  items: Item[];
+}
+
+/** JSON calls to one API server, over connections that are kept alive. */
+export class Client {
+  private agent: Agent | undefined;
+
+  constructor(
+    private readonly credentials: Credentials,
+    private readonly timeoutMs = DEFAULT_TIMEOUT_MS,
+  ) {}
+
+  async call<Result>(path: string, call: Call = {}): Promise<Result> {
+    // Node 20's AbortSignal.any leaks on a signal that lives long, and lets a timeout be collected before it fires.
+    const connection = new AbortController();
+    const hangUp = (): void => {
+      connection.abort();
+    };
+    const deadline = setTimeout(hangUp, this.timeoutMs);
+    if (call.signal?.aborted) hangUp();
+    call.signal?.addEventListener('abort', hangUp);
+    try {
+      const response = await this.open(path, { ...call, signal: connection.signal });
+      return (await json(response).catch((error: unknown) => {
+        throw this.unreachable(error);
+      })) as Result;
+    } finally {
+      clearTimeout(deadline);
+      call.signal?.removeEventListener('abort', hangUp);
+    }
+  }
+
+  /** One object, or undefined if it does not exist. */
+  async find<Result>(path: string, call?: Call): Promise<Result | undefined> {
+    try {
+      return await this.call<Result>(path, call);
+    } catch (error) {
+      if (hasStatus(error, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** A consistent list, a page at a time, so that callers need not hold it whole. */
+  async *pages<Item>(path: string, call: Call = {}): AsyncGenerator<Page<Item>> {
+    let next = '';
+    do {
+      const query = { limit: String(PAGE_SIZE), ...call.query, ...(next && { continue: next }) };
+      const page = await this.call<Page<Item>>(path, { ...call, query });
+      next = page.metadata.continue ?? '';
+      yield page;
+    } while (next);
+  }
+
+  /** The body of a successful response, unread. Only `call.signal` limits how long it takes. */
+  async open(path: string, call: Call): Promise<IncomingMessage> {
+    const response = await this.send(path, call).catch((error: unknown) => {
+      throw this.unreachable(error);
+    });
+    const status = response.statusCode ?? 0;
+    if (status < 300) return response;
+    const retryAfterMs = 1000 * Number(response.headers['retry-after']) || 0;
+    throw new ApiError(status, await explainFailure(response), retryAfterMs);
+  }
+
+  private async send(path: string, { method = 'GET', query, headers, body, signal }: Call): Promise<IncomingMessage> {
+    const url = new URL(this.credentials.server + path);
+    url.search = new URLSearchParams(query).toString();
+    const options = await this.credentials.requestOptions();
+    this.agent = options.agent as Agent;
+    const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+    const allHeaders = { accept: 'application/json', 'content-type': contentType, 'user-agent': 'paasgate' };
+    Object.assign(allHeaders, options.headers, headers);
+    return new Promise((resolve, reject) => {
+      request(url, { ...options, method, headers: allHeaders, signal }, resolve)
+        .on('error', reject)
+        .end(body === undefined ? undefined : JSON.stringify(body));
+    });
+  }
+
+  /** When one connection is dead, the idle ones probably are too, and each would cost another call its time. */
+  dropIdleConnections(): void {
+    for (const socket of Object.values(this.agent?.freeSockets ?? {}).flat()) socket?.destroy();
+  }
+
+  private unreachable(error: unknown): ApiError {
+    this.dropIdleConnections();
+    let cause = (error as Error).name === 'AbortError' ? 'no answer in time' : messageOf(error);
+    // The parser's own message quotes the answer, which may hold secrets.
+    if (error instanceof SyntaxError) cause = 'its answer is not JSON';
+    return new ApiError(0, `cannot reach the API server at ${this.credentials.server}: ${cause}`);
+  }
+}
+
+async function explainFailure(response: IncomingMessage): Promise<string> {
+  const answer = `the API server answered ${response.statusCode ?? 0}`;
+  try {
+    const { message } = JSON.parse(await text(response)) as { message?: string };
+    return message ? `${answer}: ${message}` : answer;
+  } catch {
+    return answer;
+  }
+}

@@ -1,0 +1,121 @@
+import type { V1Lease } from '@kubernetes/client-node';
+import type { Logger } from 'pino';
+import { messageOf } from '../common/errors.ts';
+import { pause } from '../common/timing.ts';
+import { type Client, hasStatus } from './client.ts';
+import { list, pathOf } from './resource.ts';
+
+const LABEL = 'paasgate.io/reservation';
+const LEASES = {
+  group: 'coordination.k8s.io',
+  versions: ['v1'],
+  plural: 'leases',
+  selectors: { labelSelector: LABEL },
+};
+const SWEEP_MS = 30_000;
+
+export interface Reservation {
+  /** A valid object name. */
+  name: string;
+  holder: string;
+  seconds: number;
+}
+
+export interface Holding {
+  holder: string;
+  /** In milliseconds since 1970. */
+  expiresAt: number;
+}
+
+/**
+ * Short reservations that expire by themselves. They settle which of two requests that are in flight comes first:
+ * within this process by a map, and between replicas by a Lease. Where no Lease may be stored, the map alone counts.
+ */
+export class Reservations {
+  private readonly held = new Map<string, Promise<Holding>>();
+
+  constructor(
+    private readonly client: Client,
+    private readonly namespace: string,
+    private readonly log: Logger,
+  ) {}
+
+  /** Takes the reservation or renews it, unless another holder has it. Resolves to who holds it then. */
+  take(wanted: Reservation, signal?: AbortSignal): Promise<Holding> {
+    const before = this.held.get(wanted.name)?.catch(() => undefined);
+    const holding = Promise.resolve(before).then((known) => {
+      const leftMs = (known?.expiresAt ?? 0) - Date.now();
+      // A holder's burst of requests shares one write.
+      const isSettled = leftMs > (known?.holder === wanted.holder ? wanted.seconds * 750 : 0);
+      return known && isSettled ? known : this.store(wanted, signal);
+    });
+    this.held.set(wanted.name, holding);
+    setTimeout(() => this.held.get(wanted.name) === holding && this.held.delete(wanted.name), SWEEP_MS).unref();
+    return holding;
+  }
+
+  /** Deletes the Leases that have expired, whoever made them, until `signal` aborts. */
+  async sweep(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      await pause(SWEEP_MS, signal);
+      await this.deleteExpired().catch((error: unknown) => {
+        this.log.debug({ cause: messageOf(error) }, 'cannot delete expired reservations');
+      });
+    }
+  }
+
+  private async store({ name, holder, seconds }: Reservation, signal?: AbortSignal): Promise<Holding> {
+    const { client, namespace } = this;
+    const path = pathOf(LEASES, 'v1', { namespace, name });
+    for (let stored: V1Lease | undefined; ;) {
+      const now = new Date();
+      const ours = { holder, expiresAt: now.getTime() + 1000 * seconds };
+      const theirs = stored && holdingOf(stored);
+      if (theirs && theirs.holder !== holder && theirs.expiresAt > now.getTime()) return theirs;
+      const body = {
+        metadata: { name, labels: { [LABEL]: '' }, resourceVersion: stored?.metadata?.resourceVersion },
+        // A MicroTime must have six decimals.
+        spec: {
+          holderIdentity: holder,
+          leaseDurationSeconds: seconds,
+          renewTime: now.toISOString().replace('Z', '000Z'),
+        },
+      };
+      try {
+        if (stored) await client.call(path, { method: 'PUT', body, signal });
+        else await client.call(pathOf(LEASES, 'v1', { namespace }), { method: 'POST', body, signal });
+        return ours;
+      } catch (error) {
+        if (hasStatus(error, 403, 404)) {
+          this.log.warn({ cause: messageOf(error) }, 'cannot store a reservation, so other replicas do not see it');
+          return ours;
+        }
+        if (!hasStatus(error, 409)) throw error;
+      }
+      stored = await client.find<V1Lease>(path, { signal });
+    }
+  }
+
+  private async deleteExpired(): Promise<void> {
+    const { client, namespace } = this;
+    const expired: { name?: string; resourceVersion?: string }[] = [];
+    await list(client, LEASES, { namespace }, (leases: V1Lease[]) => {
+      for (const lease of leases) {
+        const { name, resourceVersion } = lease.metadata ?? {};
+        if (holdingOf(lease).expiresAt < Date.now()) expired.push({ name, resourceVersion });
+      }
+    });
+    for (const { name, resourceVersion } of expired) {
+      // The precondition spares a Lease that was taken again meanwhile.
+      const call = { method: 'DELETE', body: { preconditions: { resourceVersion } } } as const;
+      await client.call(pathOf(LEASES, 'v1', { namespace, name }), call).catch((error: unknown) => {
+        if (!hasStatus(error, 404, 409)) throw error;
+      });
+    }
+  }
+}
+
+function holdingOf({ spec = {} }: V1Lease): Holding {
+  const { holderIdentity = '', renewTime = 0, leaseDurationSeconds = 0 } = spec;
+  return { holder: holderIdentity, expiresAt: new Date(renewTime).getTime() + 1000 * leaseDurationSeconds };
+}

@@ -1,0 +1,91 @@
+import { type Client, type Call, hasStatus, type Page } from './client.ts';
+
+export interface Resource {
+  /** Empty for the core group. */
+  group: string;
+  /** Best first. A cluster may serve any of them, or none. */
+  versions: readonly string[];
+  plural: string;
+  /** Narrow every list and watch of it. */
+  selectors?: { labelSelector?: string; fieldSelector?: string };
+}
+
+/** Narrows a list to a namespace, a name, or both. */
+export interface Scope {
+  namespace?: string;
+  name?: string;
+}
+
+export interface ListOptions extends Scope {
+  signal?: AbortSignal;
+  pageSize?: number;
+}
+
+export interface Listing {
+  version: string;
+  resourceVersion: string;
+}
+
+export function pathOf({ group, plural }: Resource, version: string, { namespace, name }: Scope = {}): string {
+  const steps = [group ? `apis/${group}` : 'api', version];
+  if (namespace !== undefined) steps.push('namespaces', encodeURIComponent(namespace));
+  steps.push(plural);
+  if (name !== undefined) steps.push(encodeURIComponent(name));
+  return `/${steps.join('/')}`;
+}
+
+/**
+ * Lists in the best version that is served, and returns undefined if none is. One object is read as a list too:
+ * then a 404 can only mean "not served", and never passes for "no such object".
+ */
+export async function list(
+  client: Client,
+  resource: Resource,
+  { namespace, name, signal, pageSize }: ListOptions,
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- the caller knows what the resource holds
+  onPage: (items: any[]) => void,
+): Promise<Listing | undefined> {
+  const query: Call['query'] = { ...resource.selectors };
+  if (name !== undefined) {
+    const byName = `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`;
+    query.fieldSelector = query.fieldSelector ? `${query.fieldSelector},${byName}` : byName;
+  }
+  if (pageSize !== undefined) query.limit = String(pageSize);
+  for (const version of resource.versions) {
+    let last: Page<unknown> | undefined;
+    try {
+      for await (last of client.pages(pathOf(resource, version, { namespace }), { query, signal })) onPage(last.items);
+    } catch (error) {
+      // A list that breaks off halfway has handed out objects, and cannot start over unnoticed.
+      if (last || !hasStatus(error, 404)) throw error;
+    }
+    if (last) return { version, resourceVersion: last.metadata.resourceVersion };
+  }
+  return undefined;
+}
+
+/** The best version that is served now. */
+export async function servedVersion(
+  client: Client,
+  resource: Resource,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  for (const version of resource.versions) {
+    if (await client.find(pathOf(resource, version), { query: { limit: '1' }, signal })) return version;
+  }
+  return undefined;
+}
+
+/** How far the cluster's history has come. */
+export async function latestRevision(client: Client, path: string, signal?: AbortSignal): Promise<number> {
+  const { metadata } = await client.call<Page<unknown>>(path, { query: { limit: '1' }, signal });
+  return Number(metadata.resourceVersion);
+}
+
+/** How many objects exist now, for the price of reading one. Undefined if the API server does not tell. */
+export async function countOf(client: Client, resource: Resource, signal?: AbortSignal): Promise<number | undefined> {
+  const path = pathOf(resource, resource.versions[0] ?? '');
+  const { items, metadata } = await client.call<Page<unknown>>(path, { query: { limit: '1' }, signal });
+  if (!metadata.continue) return items.length;
+  return metadata.remainingItemCount === undefined ? undefined : items.length + metadata.remainingItemCount;
+}

@@ -1,0 +1,17 @@
+// Parts that several *.schema.ts files share; those may export only validators.
+import { arrayOf, mapOf, object, string } from '../../common/schema.ts';
+
+export const metadata = object({
+  name: string,
+  generateName: string,
+  labels: mapOf(string),
+  annotations: mapOf(string),
+});
+
+export const claimSpec = object({
+  storageClassName: string,
+  volumeName: string,
+  volumeMode: string,
+  accessModes: arrayOf(string),
+  resources: object({ requests: object({ storage: { type: ['string', 'number'] } }) }),
+});

@@ -1,0 +1,2 @@
+/** `warn` says what would happen, and changes nothing. */
+export type Mode = 'enforce' | 'warn' | 'off';

@@ -1,0 +1,48 @@
+// Claims depend on each other: one stands if a namespace above it is owned, and owns if no rival's claim stands.
+// Two Paas can so undercut each other in a circle. Narrowing "possibly" and widening "surely" in turn until
+// nothing moves gives one answer whatever the order, in which a namespace in such a deadlock is nobody's.
+
+type Certainty = 'surely' | 'possibly';
+
+/** A claim that one Paas may have on one namespace. */
+export interface NamespaceClaim {
+  paas: string;
+  namespace: string;
+  holder: string | undefined;
+  /** It needs no parent. */
+  declared: boolean;
+  /** The same Paas's claims on the namespaces whose PaasNS objects ask for this one. */
+  parents: NamespaceClaim[];
+  /** Other Paas's claims on this namespace, where it has no holder. */
+  rivals: NamespaceClaim[];
+  stands: Record<Certainty, boolean>;
+  owns: Record<Certainty, boolean>;
+}
+
+/** Fills in `stands` and `owns`. Each parent and rival must be in `open`, or settled before. */
+export function settle(open: readonly NamespaceClaim[]): void {
+  const children = new Map(open.map((claim) => [claim, [] as NamespaceClaim[]]));
+  for (const claim of open) for (const parent of claim.parents) children.get(parent)?.push(claim);
+
+  function spread(certainty: Certainty, ofRivals: Certainty): number {
+    for (const claim of open) claim.stands[certainty] = claim.owns[certainty] = false;
+    const standing = new Set(
+      open.filter(({ declared, parents }) => declared || parents.some((p) => p.owns[certainty])),
+    );
+    for (const claim of standing) {
+      const { holder, paas, rivals } = claim;
+      claim.stands[certainty] = true;
+      claim.owns[certainty] = holder ? holder === paas : !rivals.some((rival) => rival.stands[ofRivals]);
+      if (claim.owns[certainty]) children.get(claim)?.forEach((child) => standing.add(child));
+    }
+    return standing.size;
+  }
+
+  let sure = 0;
+  let before;
+  do {
+    before = sure;
+    spread('possibly', 'surely');
+    sure = spread('surely', 'possibly');
+  } while (sure !== before);
+}

@@ -1,0 +1,39 @@
+// Orphaned PaasNS objects in a newly claimed namespace come to life, and the Paas then claims their names too.
+import { quote } from '../../common/text.ts';
+import { applyRules, type Violation } from './catalogue.ts';
+import type { PaasNsRef } from './model.ts';
+import { NAME_RULES, type NewName } from './name-rules.ts';
+import { namespaceFor, stackedOn } from './naming.ts';
+
+/** `judged` holds the names that need no second look, and gains those that are judged here. */
+export function judgeRevived(name: NewName, judged?: Set<string>): Violation[] {
+  const { hierarchy, paas, path } = name;
+  const { facts } = hierarchy;
+  if (facts.paasNsIn(name.target).length === 0 || hierarchy.claims(paas.name, name.target)) return [];
+  const seen = (judged ?? new Set<string>()).add(name.target);
+  const revived = [name.target];
+
+  function judgeOrphan({ name: ownPart, namespace }: PaasNsRef): Violation[] {
+    const target = namespaceFor(paas.name, ownPart);
+    if (seen.has(target)) {
+      if (!stackedOn(paas.name, [target], facts).has(namespace)) return [];
+      const message = 'It closes a loop, which the operator would follow forever.';
+      return [{ severity: 'violation', rule: 'paasns-loop', path, message }];
+    }
+    if (hierarchy.claims(paas.name, target)) return [];
+    seen.add(target);
+    const found = applyRules(NAME_RULES, { hierarchy, paas, target, path, pattern: 'paasNsPattern' });
+    // A namespace that is refused may be another tenant's, and so may the names of the PaasNS objects in it.
+    if (found.length === 0) revived.push(target);
+    return found;
+  }
+
+  const violations: Violation[] = [];
+  for (const namespace of revived) {
+    for (const orphan of facts.paasNsIn(namespace)) {
+      const cause = `This revives the orphaned PaasNS ${quote(orphan.name)} in ${quote(namespace)}; delete that one first.`;
+      for (const found of judgeOrphan(orphan)) violations.push({ ...found, message: `${cause} ${found.message}` });
+    }
+  }
+  return violations;
+}

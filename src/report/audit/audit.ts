@@ -1,0 +1,93 @@
+import type { V1Pod } from '@kubernetes/client-node';
+import { KINDS } from '../../cache/kinds.ts';
+import { type PaasNs, readPaasNs } from '../../policy/tenancy/model.ts';
+import type { PaasNsObject } from '../../policy/tenancy/objects.schema.ts';
+import type { Settings } from '../../policy/settings.ts';
+import { gapsIn, type ObjectName, type ReportedFinding } from '../finding.ts';
+import type { Stored, Snapshot } from '../snapshot.ts';
+import { PodPlanner, valueAt, WORKLOADS } from '../workloads.ts';
+import { type Dependent, Dependents } from './dependents.ts';
+import { ownerOf, PodAudit } from './pods.ts';
+import { auditTenancy } from './tenancy.ts';
+
+export interface AuditReport {
+  seen: Record<'paas' | 'paasns' | 'claims' | 'pods', number>;
+  findings: ReportedFinding[];
+  dependents: Dependent[];
+}
+
+type Controller = Stored & { spec?: object };
+
+/** `only` confines the report to some namespaces. */
+export async function audit(snapshot: Snapshot, settings: Settings, only?: readonly string[]): Promise<AuditReport> {
+  const allPaasNs: PaasNs[] = [];
+  snapshot.onObject = (kind, object) => {
+    if (kind === 'paasNs') allPaasNs.push(readPaasNs(object as PaasNsObject, object.metadata.namespace ?? ''));
+  };
+  if (settings.paas.mode !== 'off') await snapshot.readTenancy();
+  const tenancy = auditTenancy(snapshot, allPaasNs, only);
+
+  const dependents = new Dependents();
+  const pods = new PodAudit(snapshot, settings.fsGroup, dependents, Date.now());
+  if (settings.fsGroup.mode !== 'off') {
+    await snapshot.readStorage();
+    await snapshot.scan('pods', KINDS.pods, (pod: V1Pod) => {
+      pods.look(pod);
+    });
+  }
+  const { paas, claims } = snapshot.inventory.stores;
+  const seen = { paas: paas.size, paasns: allPaasNs.length, claims: claims.size, pods: pods.pods };
+  if (settings.fsGroup.mode !== 'off') {
+    await traceOwners(snapshot, dependents);
+    await judgeTemplates(snapshot, pods, dependents);
+  }
+  const findings = [...tenancy, ...pods.findings, ...gapsIn(snapshot.coverage)];
+  return { seen, findings, dependents: dependents.list() };
+}
+
+async function scanKind(
+  snapshot: Snapshot,
+  kind: string,
+  look: (object: Controller, self: Required<ObjectName>) => void,
+): Promise<void> {
+  const resource = WORKLOADS.get(kind);
+  if (!resource) return;
+  await snapshot.scan(kind, resource, (object: Controller) => {
+    look(object, { kind, namespace: object.metadata.namespace ?? '', name: object.metadata.name });
+  });
+}
+
+async function traceOwners(snapshot: Snapshot, dependents: Dependents): Promise<void> {
+  for (const kind of ['ReplicaSet', 'ReplicationController', 'Job'].filter((kind) => dependents.has(kind))) {
+    await scanKind(snapshot, kind, (object, self) => {
+      dependents.move(self, ownerOf(object, self));
+    });
+  }
+}
+
+function mayHaveNoPods(kind: string, object: Controller): boolean {
+  return kind === 'CronJob' || valueAt(object, ['spec', 'replicas']) === 0;
+}
+
+/** Pods do not show a workload that is scaled to zero or between runs, nor one that was pinned after they started. */
+async function judgeTemplates(snapshot: Snapshot, pods: PodAudit, dependents: Dependents): Promise<void> {
+  const planner = new PodPlanner(snapshot.inventory);
+  for (const kind of ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob']) {
+    await scanKind(snapshot, kind, (object, self) => {
+      const template = valueAt(object, WORKLOADS.get(kind)?.template ?? []) as V1Pod;
+      if (template.spec?.securityContext?.fsGroup !== undefined) {
+        dependents.remove(self);
+        // A workload that has Pods was reported through them.
+        if (!mayHaveNoPods(kind, object)) return;
+      }
+      for (const { pod } of planner.podsOf({ ...self, spec: object.spec, template })) {
+        const judged = pods.decide(pod, self.namespace);
+        if (judged?.lacking.length !== 0) continue;
+        pods.reportChangePolicy(judged.decision, self);
+        const { group, outcome } = judged.decision;
+        if (group !== undefined) dependents.add(self, group, template.spec?.securityContext?.fsGroupChangePolicy, 0);
+        else if (outcome === 'existing-data' && kind === 'StatefulSet') dependents.addWithoutGroup(self);
+      }
+    });
+  }
+}

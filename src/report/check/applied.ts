@@ -1,0 +1,107 @@
+// The facts as they will be once the files are applied.
+import { isDeepStrictEqual } from 'node:util';
+import { keyOf } from '../../kube/store.ts';
+import { Inventory } from '../../cache/inventory.ts';
+import { KINDS } from '../../cache/kinds.ts';
+import { isMap } from '../files/expand.ts';
+import { readPaas } from '../../policy/tenancy/model.ts';
+import type { PaasObject } from '../../policy/tenancy/objects.schema.ts';
+import { Coverage } from '../coverage.ts';
+import { valueAt } from '../workloads.ts';
+import { type Entry, identityOf } from './entries.ts';
+import type { KubeObject } from './objects.schema.ts';
+
+export interface World {
+  inventory: Inventory;
+  coverage: Coverage;
+  hasCluster: boolean;
+  paasVersion?: string;
+  /** What the cluster holds now of the objects in the files, by `identityOf`. */
+  stored: ReadonlyMap<string, KubeObject>;
+  now: number;
+}
+
+export function emptyWorld(now: number): World {
+  return { inventory: new Inventory(), coverage: new Coverage(), hasCluster: false, stored: new Map(), now };
+}
+
+/** Lays the entries over the world's facts, and replaces each entry's object with what would be stored. */
+export function applyTo(world: World, entries: readonly Entry[]): void {
+  const { inventory, stored, paasVersion, now } = world;
+  const earlier = new Map<string, Entry>();
+  for (const entry of entries) {
+    if (!entry.store) continue;
+    const identity = identityOf(entry);
+    entry.object = applied(entry.object, stored.get(identity), now);
+    const store = inventory.storeOf(entry.store);
+    const item =
+      entry.store === 'paas'
+        ? readPaas(entry.object as PaasObject, paasVersion)
+        : KINDS[entry.store].read(entry.object as never);
+    const first = earlier.get(identity);
+    if (first && !isDeepStrictEqual(store.get(keyOf(item)), item)) {
+      const message = `${placeOf(first)} defines it too, and differently. The later one counts as the fact; check each overlay by itself.`;
+      entry.findings.push({ severity: 'warning', rule: 'defined-twice', path: [], message });
+    }
+    earlier.set(identity, entry);
+    store.set(item);
+  }
+  activateConfig(
+    world,
+    [...earlier.values()].filter(
+      ({ kind, object }) => kind === 'PaasConfig' && !valueAt(object, ['status', 'conditions']),
+    ),
+  );
+}
+
+export function placeOf({ document, at }: Entry): string {
+  return `${document.file}:${document.lineOf(at)}`;
+}
+
+/** As `kubectl apply`: what others have set stays, and the fields that only the API server sets are its own. */
+function applied(object: KubeObject, stored: KubeObject | undefined, now: number): KubeObject {
+  const { uid, deletionTimestamp, creationTimestamp = new Date(now) } = stored?.metadata ?? {};
+  const metadata = { ...object.metadata, uid, deletionTimestamp, creationTimestamp };
+  if (!stored) return { ...object, metadata };
+  const last = lastApplied(stored);
+  const merge = (...path: string[]): unknown =>
+    threeWay(valueAt(last, path), valueAt(stored, path), valueAt(object, path));
+  const shared = ['labels', 'annotations', 'ownerReferences'].map((field) => [field, merge('metadata', field)]);
+  // A Paas's spec is its file's. Its two versions differ in form, so they could not be merged.
+  const spec = object.kind.startsWith('Paas') ? object.spec : (merge('spec') as object);
+  return {
+    ...object,
+    metadata: { ...metadata, ...(Object.fromEntries(shared) as object) },
+    spec,
+    status: stored.status,
+  };
+}
+
+function lastApplied({ metadata }: KubeObject): unknown {
+  try {
+    return JSON.parse(metadata.annotations?.['kubectl.kubernetes.io/last-applied-configuration'] ?? '');
+  } catch {
+    return undefined;
+  }
+}
+
+function threeWay(last: unknown, stored: unknown, wanted: unknown): unknown {
+  if (!isMap(stored)) return wanted ?? (last === undefined ? stored : undefined);
+  const keptFields = Object.entries(stored).filter(([key]) => !(isMap(last) && Object.hasOwn(last, key)));
+  return { ...Object.fromEntries(keptFields), ...(wanted as object | undefined) };
+}
+
+/** A file has no status. The operator makes a PaasConfig active if there is no other. */
+function activateConfig({ inventory }: World, candidates: Entry[]): void {
+  if (inventory.activeConfig()) return;
+  for (const { name, findings } of candidates) {
+    const config = inventory.stores.paasConfigs.get(name);
+    if (config && candidates.length === 1) {
+      inventory.stores.paasConfigs.set({ ...config, active: true });
+    } else {
+      const message =
+        'There are several PaasConfigs and none is marked active, so no name was checked against a pattern.';
+      findings.push({ severity: 'not-checked', rule: 'facts-lacking', path: [], message });
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { fieldName } from '../../common/text.ts';
+import type { Unreadable } from '../files/read.ts';
+import type { Settings } from '../../policy/settings.ts';
+import { gapsIn, type ObjectName, type ReportedFinding } from '../finding.ts';
+import { type PodPrediction, predictWorkloads } from './predictions.ts';
+import type { Input } from './input.ts';
+import { TenancyCheck } from './tenancy.ts';
+import { applyTo, type World } from './applied.ts';
+
+export interface WorkloadReport extends PodPrediction {
+  file: string;
+  line: number;
+  object: ObjectName;
+}
+
+export interface CheckReport {
+  facts: 'files' | 'cluster';
+  objects: number;
+  passedOver: number;
+  errors: Unreadable[];
+  findings: ReportedFinding[];
+  workloads: WorkloadReport[];
+}
+
+/** Says what the webhook would, if the input were applied to the world. */
+export function check(
+  { entries, errors, templates, passedOver }: Input,
+  world: World,
+  settings: Settings,
+): CheckReport {
+  applyTo(world, entries);
+  const tenancy = new TenancyCheck(world, entries, settings.paas);
+  const predictions = predictWorkloads(world, entries, settings.fsGroup);
+  const findings = [...gapsIn(world.coverage), ...templates.map(unrendered)];
+  const workloads: WorkloadReport[] = [];
+  for (const entry of entries) {
+    const { kind, namespace, name, document, at } = entry;
+    const { file } = document;
+    const object = { kind, namespace, name };
+    for (const { severity, rule, path, message } of [...entry.findings, ...tenancy.findingsOn(entry)]) {
+      const line = document.lineOf([...at, ...path]);
+      findings.push({ severity, rule, file, line, object, field: fieldName(path) || undefined, message });
+    }
+    for (const prediction of predictions.get(entry) ?? [])
+      workloads.push({ file, line: document.lineOf(at), object, ...prediction });
+  }
+  const facts = world.hasCluster ? 'cluster' : 'files';
+  return { facts, objects: entries.length, passedOver, errors, findings, workloads };
+}
+
+function unrendered(file: string): ReportedFinding {
+  const message = 'These are Helm templates. Check them with: helm template CHART | paasgate check -f -';
+  return { severity: 'not-checked', rule: 'not-rendered', file, message };
+}

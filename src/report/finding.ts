@@ -1,0 +1,24 @@
+import type { Finding } from '../policy/finding.ts';
+import type { Coverage } from './coverage.ts';
+
+export interface ObjectName {
+  kind: string;
+  namespace?: string;
+  name: string;
+}
+
+/** A finding as `check` and `audit` report it. */
+export interface ReportedFinding extends Omit<Finding, 'path' | 'confidential'> {
+  file?: string;
+  line?: number;
+  object?: ObjectName;
+  field?: string;
+}
+
+export function gapsIn({ gaps }: Coverage): ReportedFinding[] {
+  return gaps.map((message) => ({ severity: 'not-checked', rule: 'forbidden', message }));
+}
+
+export function describeObject({ kind, namespace, name }: ObjectName): string {
+  return `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}`;
+}

@@ -1,0 +1,96 @@
+import { isDnsLabel } from '../common/names.ts';
+import type { Paas } from '../policy/tenancy/model.ts';
+import { type Declaration, declarationsOf, declares, namespaceFor } from '../policy/tenancy/naming.ts';
+import { type Facts, orphanedNamespaces } from './audit/tenancy.ts';
+
+export type Status = 'ok' | 'missing' | 'conflict' | 'invalid' | 'loop' | 'duplicate' | 'orphaned' | 'unknown';
+
+export interface Branch {
+  namespace: string;
+  /** The namespace of the PaasNS that asks for it. */
+  parent?: string;
+  depth: number;
+  source: Declaration['source'] | 'paasns' | 'none';
+  status: Status;
+  detail?: string;
+}
+
+export interface Tree {
+  paas: string;
+  terminating: boolean;
+  /** Each followed by those that are stacked on it. A flat list, since a stack may be deeper than the call stack. */
+  namespaces: Branch[];
+}
+
+type Bud = Omit<Branch, 'status' | 'detail'>;
+
+export function treesOf(allPaas: readonly Paas[], facts: Facts): Tree[] {
+  const trees = new Map(
+    allPaas.map((paas) => [
+      paas.name,
+      { paas: paas.name, terminating: paas.terminating, namespaces: grow(paas, facts) },
+    ]),
+  );
+  for (const { name: namespace, holder = '' } of orphanedNamespaces(facts)) {
+    trees.get(holder)?.namespaces.push({ namespace, depth: 0, source: 'none', status: 'orphaned' });
+  }
+  return [...trees.values()];
+}
+
+function grow(paas: Paas, facts: Facts): Branch[] {
+  const { inventory } = facts;
+  const branches: Branch[] = [];
+  /** The depth at which each namespace is drawn with its children. */
+  const drawn = new Map<string, number>();
+  const path: string[] = [];
+  const roots = declarationsOf(paas, inventory).map(({ namespace, source }): Bud => ({ namespace, depth: 0, source }));
+  const declared = new Set(roots.map(({ namespace }) => namespace));
+  const buds = roots.sort(lastFirst);
+  for (let bud = buds.pop(); bud; bud = buds.pop()) {
+    const { namespace, depth } = bud;
+    path.length = depth;
+    if (depth > 0 && (drawn.has(namespace) || declared.has(namespace))) {
+      branches.push({ ...bud, status: path[drawn.get(namespace) ?? 0] === namespace ? 'loop' : 'duplicate' });
+      continue;
+    }
+    drawn.set(namespace, depth);
+    path.push(namespace);
+    branches.push({ ...bud, ...statusOf(paas.name, namespace, facts) });
+    for (const child of childrenOf(bud, paas, facts).sort(lastFirst)) buds.push(child);
+  }
+  return branches;
+}
+
+function childrenOf({ namespace: parent, depth }: Bud, paas: Paas, { inventory }: Facts): Bud[] {
+  if (!inventory.hierarchy.owns(paas.name, parent)) return [];
+  return (
+    inventory
+      .paasNsIn(parent)
+      .map(({ name }): Bud => ({
+        namespace: namespaceFor(paas.name, name),
+        parent,
+        depth: depth + 1,
+        source: 'paasns',
+      }))
+      // The operator's own PaasNS objects only mirror the Paas.
+      .filter(({ namespace }) => parent !== paas.name || !declares(paas, namespace, inventory))
+  );
+}
+
+function lastFirst(a: Bud, b: Bud): number {
+  return a.namespace < b.namespace ? 1 : -1;
+}
+
+function statusOf(paas: string, namespace: string, { inventory, coverage }: Facts): Pick<Branch, 'status' | 'detail'> {
+  if (!isDnsLabel(namespace)) return { status: 'invalid', detail: 'no namespace can have this name' };
+  const existing = inventory.namespace(namespace);
+  const rivals = inventory.hierarchy.claimantsOf(namespace).filter((claimant) => claimant !== paas);
+  const conflicts = rivals.length > 0 ? [`also claimed by ${rivals.join(', ')}`] : [];
+  if (existing && existing.holder !== paas)
+    conflicts.push(existing.holder ? `held by ${existing.holder}` : 'exists with no holder');
+  if (conflicts.length > 0) return { status: 'conflict', detail: conflicts.join('; ') };
+  if (existing) return { status: 'ok' };
+  return coverage.sees('namespaces', namespace)
+    ? { status: 'missing' }
+    : { status: 'unknown', detail: 'you may not read it' };
+}

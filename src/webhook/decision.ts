@@ -1,0 +1,54 @@
+import type { Finding } from '../policy/finding.ts';
+import type { PodOutcome } from '../policy/fsgroup/policy.ts';
+
+export type PatchOperation = { op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string };
+
+/** Why a request passes, for logs and metrics. */
+type AllowedOutcome = 'allowed' | 'ignored' | 'would-deny' | 'unchecked' | PodOutcome;
+
+interface Allowed {
+  outcome: AllowedOutcome;
+  warnings: readonly Finding[];
+  patch: readonly PatchOperation[];
+}
+
+interface Denied {
+  outcome: 'denied';
+  subject: { kind: string; name: string };
+  violations: readonly Finding[];
+  warnings: readonly Finding[];
+}
+
+/** There is no verdict, and the client should try again. */
+interface Unavailable {
+  outcome: 'unavailable';
+  message: string;
+}
+
+/** A handler's answer to one request. */
+export type Decision = Allowed | Denied | Unavailable;
+
+export function allowed(outcome: AllowedOutcome, warnings: readonly Finding[] = []): Decision {
+  return patched(outcome, [], warnings);
+}
+
+export function patched(outcome: AllowedOutcome, patch: Allowed['patch'], warnings: readonly Finding[] = []): Decision {
+  return { outcome, warnings, patch };
+}
+
+export function denied(
+  subject: Denied['subject'],
+  violations: readonly Finding[],
+  warnings: readonly Finding[] = [],
+): Decision {
+  return { outcome: 'denied', subject, violations, warnings };
+}
+
+export function unavailable(message: string): Decision {
+  return { outcome: 'unavailable', message };
+}
+
+export function findingsIn(decision: Decision): readonly Finding[] {
+  if (decision.outcome === 'unavailable') return [];
+  return decision.outcome === 'denied' ? [...decision.violations, ...decision.warnings] : decision.warnings;
+}

@@ -1,0 +1,57 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { InputError } from '../../src/common/errors.ts';
+import { readSettings } from '../../src/cli/settings-file.ts';
+import { withDefaults } from '../../src/policy/settings.ts';
+import { tempDir } from '../support/processes.ts';
+
+const file = join(tempDir(), 'settings.yaml');
+function read(content: string | Buffer) {
+  writeFileSync(file, content);
+  return readSettings(file);
+}
+
+t.test('what is not set has its default', async (t) => {
+  for (const content of ['', '# nothing yet\n', '---\n', '{}', 'paas:\n  # mode: warn\nfsGroup:\n  default:\n']) {
+    t.strictSame(await read(content), withDefaults(), JSON.stringify(content));
+  }
+  t.match(withDefaults(), { paas: { mode: 'enforce' }, fsGroup: { mode: 'enforce', default: 65532 } });
+});
+
+t.test('every setting is read, however the file was saved', async (t) => {
+  const expected = {
+    paas: { mode: 'off', exempt: { users: ['velero'], groups: [] } },
+    fsGroup: { mode: 'warn', default: 0, addChangePolicy: false, skipDrivers: [], mountGroupDrivers: ['a'] },
+  };
+  const text =
+    'paas:\n  mode: off\n  exempt: {users: [velero]}\nfsGroup:\n  mode: "warn"\n  default: 0\n  addChangePolicy: false\n  skipDrivers: []\n  mountGroupDrivers:\n  - a\n';
+  for (const content of [
+    text,
+    `\uFEFF${text.replaceAll('\n', '\r\n')}`,
+    `---\n${text}---\n`,
+    JSON.stringify(expected),
+  ]) {
+    t.strictSame(await read(content), expected);
+  }
+});
+
+t.test('a mistake is named', async (t) => {
+  for (const [content, cause] of [
+    ['fsgroup: {mode: warn}', 'the top level has the unknown key "fsgroup"'],
+    ['fsgroup:', 'the top level has the unknown key "fsgroup"'],
+    ['paas: {exempt: {user: [a]}}', 'paas.exempt has the unknown key "user"'],
+    ['paas: {mode: audit}', 'paas.mode must be one of: enforce, warn, off'],
+    ['fsGroup: {default: -1}', 'fsGroup.default must be >= 0'],
+    ['fsGroup: {skipDrivers: [a, 1]}', 'fsGroup.skipDrivers[1] must be string'],
+    ['paas: {}\npaas: {}', 'Map keys must be unique at line 2'],
+    ['paas: {}\n---\nfsGroup: {}', 'it holds 2 YAML documents'],
+    [Buffer.from('\uFEFFpaas: {}', 'utf16le'), 'save it as UTF-8'],
+    ['#'.repeat(2 ** 20 + 1), 'larger than the limit of 1 MiB'],
+  ]) {
+    const error = await read(content).catch((error) => error);
+    t.ok(error instanceof InputError);
+    t.match(error.message, cause);
+    t.match(error.message, file);
+  }
+});

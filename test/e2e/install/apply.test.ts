@@ -1,0 +1,38 @@
+// The manifests on a real API server. test/e2e/node runs them.
+import t from 'tap';
+import { startCluster } from '../../support/cluster.ts';
+import { root } from '../../support/processes.ts';
+import { installCertManagerCrds } from './cert-manager.ts';
+import { testClaimPolicy } from './claim-policy.ts';
+import { render } from './copy.ts';
+
+const cluster = await startCluster();
+t.teardown(() => cluster.stop());
+await installCertManagerCrds(cluster);
+
+await t.test('they apply without an unknown field or a warning', async (t) => {
+  for (const folder of ['manifests', 'manifests/node-age']) {
+    t.match(await cluster.kubectl(['apply', '--validate=strict', '-k', folder]), { code: 0, stderr: /^$/ }, folder);
+  }
+});
+
+t.test('the namespace takes the webhook, and no Pod that could reach etcd', async (t) => {
+  const admit = (spec: object) =>
+    cluster.request('POST', '/api/v1/namespaces/paasgate-system/pods?dryRun=All', { metadata: { name: 'pod' }, spec });
+  const deployment = await cluster.must('GET', '/apis/apps/v1/namespaces/paasgate-system/deployments/paasgate');
+  const job = (await render(`${root}/manifests/node-age`)).find(({ kind }) => kind === 'CronJob').spec.jobTemplate;
+  t.equal((await admit(deployment.spec.template.spec)).status, 201);
+  t.match((await admit(job.spec.template.spec)).body.message, /violates PodSecurity "restricted/);
+});
+
+t.test('the service account has no access to Secrets', async (t) => {
+  const canI = async (...question: string[]) =>
+    (await cluster.kubectl(['auth', 'can-i', ...question, '--as=system:serviceaccount:paasgate-system:paasgate']))
+      .stdout;
+  t.equal(await canI('list', 'namespaces'), 'yes\n');
+  for (const verb of ['get', 'list', 'watch', 'create']) {
+    t.equal(await canI(verb, 'secrets', '--namespace=paasgate-system'), 'no\n', verb);
+  }
+});
+
+t.test('the service account can change nothing else on a claim', (t) => testClaimPolicy(t, cluster));

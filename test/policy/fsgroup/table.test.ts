@@ -1,0 +1,439 @@
+import t from 'tap';
+import { bytesOf } from '../../../src/policy/fsgroup/quantity.ts';
+import { claim, csiDriver, namespace, persistentVolume, pod, storageClass } from '../../support/objects.ts';
+import { bound, decide, minutesAgo } from './world.ts';
+
+const app = (volumes, fields = {}) => pod('ns/app', volumes, fields);
+const labelled = (value: string) => ({ labels: { 'paasgate.io/inject': value } });
+const annotated = (annotations) => namespace('ns', undefined, { annotations });
+const asRoot = { securityContext: {} };
+const sshKey = { secret: { secretName: 'ssh', defaultMode: 0o400 } };
+const template = (spec) => ({ ephemeral: { volumeClaimTemplate: { spec: { storageClassName: 'file', ...spec } } } });
+
+/** Asserts the outcome and its reason, and that nothing is set, recorded or warned of beyond what is listed. */
+function rules(t, name: string, decision, expected: string, { sets = [], records = [], warns = [] } = {}) {
+  t.match(`${decision.outcome}: ${decision.reason}`, expected, name);
+  const additions = decision.patch.filter(({ path }) => path.startsWith('/spec')).map(({ value }) => value);
+  const recorded = decision.records.map(({ claim, group }) => `${claim.name}=${group}`);
+  t.strictSame(
+    { sets: additions, records: recorded, warns: decision.warnings.map(({ rule }) => rule) },
+    { sets, records, warns },
+    name,
+  );
+}
+const injects = (t, name: string, decision, group: number, origin: string, ...claims: string[]) =>
+  rules(t, name, decision, `injected: ${origin}`, {
+    sets: [group, 'OnRootMismatch'],
+    records: claims.map((claim) => `${claim}=${group}`),
+  });
+
+t.test('row 1: hands off', async (t) => {
+  for (const [name, decision, reason] of [
+    [
+      'a mirror Pod',
+      decide(app(['fresh'], { metadata: { annotations: { 'kubernetes.io/config.mirror': '' } } })),
+      'it is a mirror Pod',
+    ],
+    ['Windows', decide(app(['fresh'], { os: { name: 'windows' } })), 'a Windows Pod'],
+    [
+      'never on the Pod',
+      decide(app(['fresh'], { metadata: labelled('never') }), [namespace('ns', undefined, labelled('always'))]),
+      'the label',
+    ],
+    ['never on the Namespace', decide(app(['fresh']), [namespace('ns', undefined, labelled('never'))]), 'the label'],
+    ['mode off', decide(app(['fresh']), [], { mode: 'off' }), 'fsGroup.mode is off'],
+  ]) {
+    rules(t, name, decision, `opted-out: ${reason}`);
+    t.strictSame(decision.patch, [], 'not even an annotation');
+  }
+  const none = bound('c', { group: 'none' });
+  rules(
+    t,
+    'none, over always',
+    decide(app(['fresh', 'c'], { metadata: labelled('always') }), none),
+    'opted-out: claim c has paasgate.io/fs-group: none',
+  );
+  rules(
+    t,
+    "none, over the Pod's own group",
+    decide(app(['c'], { securityContext: { fsGroup: 1 } }), none),
+    'opted-out: claim c',
+  );
+  injects(
+    t,
+    'none on a claim that is not affected',
+    decide(app(['fresh', 'c']), bound('c', { group: 'none', volume: { driver: 'none.test' } })),
+    65532,
+    '',
+    'fresh',
+  );
+});
+
+t.test('row 2: the Pod has an fsGroup', async (t) => {
+  const own = (volumes, fields = {}) => app(volumes, { securityContext: { fsGroup: 0, ...fields } });
+  const KEPT = 'kept: the Pod has its own fsGroup 0';
+  const sets = ['OnRootMismatch'];
+  rules(t, '0 is a value', decide(own(['old'])), KEPT, { sets });
+  rules(t, 'a policy stays', decide(own(['old'], { fsGroupChangePolicy: 'Always' })), KEPT);
+  rules(t, 'the setting', decide(own(['old']), [], { addChangePolicy: false }), KEPT);
+  rules(t, 'no walk, no policy', decide(own([{ csi: { driver: 'smb.csi.k8s.io' } }])), KEPT);
+  const ignored = decide(own(['share']));
+  rules(t, 'a volume that ignores it', ignored, KEPT, { warns: ['group-ignored'] });
+  t.match(
+    ignored.warnings[0].message,
+    'fsGroup 0 will not apply to claim share: driver none.test has fsGroupPolicy None',
+  );
+  rules(t, 'unless it is only read', decide(own([{ csi: { driver: 'none.test', readOnly: true } }])), KEPT);
+  const changed = decide(own(['numbered']));
+  rules(t, 'another number', changed, KEPT, { sets, records: ['numbered=0'], warns: ['group-changed'] });
+  t.match(changed.warnings[0].message, 'takes claim numbered from group 3000');
+  rules(t, 'the same number', decide(own(['c']), bound('c', { group: 0 })), KEPT, { sets });
+});
+
+t.test('row 3: a missing claim', async (t) => {
+  rules(
+    t,
+    'even beside a numbered one',
+    decide(app(['numbered', 'lost'])),
+    'claim-missing: claim lost does not exist',
+    { warns: ['claim-missing'] },
+  );
+  t.match(
+    decide(app(['visit example.org'])).reason,
+    'claim (invalid name) does not',
+    'no free text gets into an Event',
+  );
+});
+
+t.test('row 4: no affected volume', async (t) => {
+  const decision = decide(app(['share']));
+  rules(
+    t,
+    'non-root',
+    decision,
+    'no-affected-volume: Non-root container app may be unable to write to claim share, and fsGroup cannot help: driver none.test has fsGroupPolicy None',
+    { warns: ['locked-out'] },
+  );
+  t.match(decision.notices, [{ subject: { kind: 'PersistentVolumeClaim', name: 'share' }, message: '[locked-out]' }]);
+  t.match(decision.patch, [{ path: '/metadata/annotations' }], 'a warning goes into the annotation');
+  for (const [name, object] of [
+    ['root', app(['share'], asRoot)],
+    ['a read-only mount', app(['share'], { container: { volumeMounts: [{ name: 'v0', readOnly: true }] } })],
+    ['not CSI', app([{ nfs: {} }, { emptyDir: {} }])],
+  ]) {
+    t.match(
+      decide(object),
+      { outcome: 'no-affected-volume', reason: 'would reach no volume', warnings: { length: 0 }, patch: { length: 0 } },
+      name,
+    );
+  }
+});
+
+t.test('row 5: no container is known to be non-root', async (t) => {
+  const ROOT = 'may-run-as-root: no container that mounts the volume sets runAsNonRoot';
+  rules(t, 'the image decides', decide(app(['fresh'], asRoot)), ROOT);
+  rules(
+    t,
+    "the container's user wins",
+    decide(app(['fresh'], { container: { securityContext: { runAsUser: 0 } } })),
+    ROOT,
+  );
+  rules(
+    t,
+    'and its runAsNonRoot',
+    decide(
+      app(['fresh'], {
+        securityContext: { runAsNonRoot: true },
+        container: { securityContext: { runAsNonRoot: false } },
+      }),
+    ),
+    ROOT,
+  );
+  rules(
+    t,
+    'a bystander does not count',
+    decide(app(['fresh'], { ...asRoot, initContainers: [{ name: 'i', securityContext: { runAsUser: 1 } }] })),
+    ROOT,
+  );
+  const init = { name: 'i', securityContext: { runAsNonRoot: true }, volumeMounts: [{ name: 'v0' }] };
+  injects(
+    t,
+    'an init container that mounts it does',
+    decide(app(['fresh'], { ...asRoot, initContainers: [init] })),
+    65532,
+    '',
+    'fresh',
+  );
+  injects(t, 'a number outweighs it', decide(app(['numbered'], asRoot)), 3000, 'the group of claim numbered');
+});
+
+t.test('row 6: private files', async (t) => {
+  const items = (...modes) => ({ items: modes.map((mode) => ({ mode })) });
+  for (const [name, volume] of [
+    ['a Secret', sshKey],
+    ['one item of a ConfigMap', { configMap: items(0o644, 0o600) }],
+    ['downwardAPI', { downwardAPI: { defaultMode: 0o604, ...items(undefined) } }],
+    ['a projected item', { projected: { sources: [{ secret: items(0o400) }] } }],
+    ['a projected default', { projected: { defaultMode: 0o600, sources: [{ serviceAccountToken: {} }] } }],
+  ]) {
+    rules(t, name, decide(app(['fresh', volume])), 'private-files: it would make the files of volume v1 readable', {
+      warns: ['private-files'],
+    });
+  }
+  injects(
+    t,
+    'items that override the default',
+    decide(app(['fresh', { secret: { defaultMode: 0o400, ...items(0o440) } }])),
+    65532,
+    '',
+    'fresh',
+  );
+  injects(
+    t,
+    'not mounted',
+    decide(app(['fresh', sshKey], { container: { volumeMounts: [{ name: 'v0' }] } })),
+    65532,
+    '',
+    'fresh',
+  );
+  injects(t, 'a number outweighs it', decide(app(['numbered', sshKey])), 3000, 'the group of claim');
+});
+
+t.test('row 7: a volume that may hold data', async (t) => {
+  const unbound = (fields) => claim('ns/c', { storageClassName: 'file', ...fields });
+  const spare = (fields) => persistentVolume('spare', { driver: 'file.test', storageClassName: 'file', ...fields });
+  const [young, youngVolume] = bound('c');
+  const withVolume = (metadata, spec = {}) => [
+    young,
+    { ...youngVolume, metadata: { ...youngVolume.metadata, ...metadata }, spec: { ...youngVolume.spec, ...spec } },
+  ];
+  const scheduled = { annotations: { 'volume.kubernetes.io/selected-node': 'worker-1' } };
+  const NOT_FOR_IT = 'its PersistentVolume was not provisioned for it';
+  for (const [cause, objects] of [
+    ['no StorageClass provisions it', [unbound({ storageClassName: '' })]],
+    ['no StorageClass provisions it', [unbound({ storageClassName: 'unknown' })]],
+    [
+      'its driver nfs.csi.k8s.io is in fsGroup.skipDrivers',
+      [
+        storageClass('nfs', 'nfs.csi.k8s.io'),
+        csiDriver('nfs.csi.k8s.io', 'File'),
+        unbound({ storageClassName: 'nfs' }),
+      ],
+    ],
+    ['it has a data source', [unbound({ dataSource: { kind: 'VolumeSnapshot' } })]],
+    ['it has a data source', [unbound({ dataSourceRef: { kind: 'Populator' } })]],
+    ['it has a selector', [unbound({ selector: {} })]],
+    ['it has a Velero restore', [unbound({ metadata: { labels: { 'velero.io/restore-name': 'r' } } })]],
+    ['it names a PersistentVolume', [unbound({ volumeName: 'elsewhere' })]],
+    ['it could bind an existing PersistentVolume', [unbound({}), spare({ capacity: { storage: '1024Mi' } })]],
+    [
+      'it could bind an existing PersistentVolume',
+      [unbound({}), spare({ storageClassName: 'other', claimRef: { namespace: 'ns', name: 'c' } })],
+    ],
+    [NOT_FOR_IT, withVolume({ annotations: {} })],
+    [NOT_FOR_IT, withVolume({ creationTimestamp: minutesAgo(2) })],
+    [NOT_FOR_IT, withVolume({}, { claimRef: { namespace: 'ns', name: 'c', uid: 'an-earlier-claim' } })],
+    ['its PersistentVolume is over ten minutes old', bound('c', { age: 10 })],
+    ['a Pod that is gone has had it', bound('c', { metadata: scheduled })],
+    ['Pod earlier already mounts it', [unbound({}), pod('ns/earlier', ['c'], { securityContext: { fsGroup: 5 } })]],
+  ]) {
+    rules(t, cause, decide(app(['c']), objects), `existing-data: claim c may hold data (${cause})`, {
+      warns: ['existing-data'],
+    });
+  }
+  for (const [name, objects] of [
+    ['scheduled, and never provisioned', [unbound({ metadata: scheduled })]],
+    ['provisioned nine minutes ago', bound('c', { age: 9 })],
+    ['provisioned, and not bound yet', bound('c', { volumeName: undefined })],
+    ['a spare that is too small', [unbound({}), spare({ capacity: { storage: '1G' } })]],
+    ['a spare with other modes', [unbound({}), spare({ accessModes: ['ReadOnlyMany'] })]],
+    ['a spare that is a block device', [unbound({}), spare({ volumeMode: 'Block' })]],
+    ['a released spare', [unbound({}), spare({ claimRef: { namespace: 'ns', name: 'c', uid: 'an-earlier-claim' } })]],
+  ]) {
+    injects(t, name, decide(app(['c']), objects), 65532, '', 'c');
+  }
+  const mixed = decide(app(['numbered', 'fresh', 'old']));
+  rules(t, 'one such volume stops the whole Pod', mixed, 'kubectl -n ns annotate pvc old paasgate.io/fs-group=3000', {
+    warns: ['existing-data'],
+  });
+  rules(
+    t,
+    'inline',
+    decide(app([{ csi: { driver: 'file.test' } }])),
+    "label paasgate.io/inject: always in the Pod's manifest",
+    {
+      warns: ['existing-data'],
+    },
+  );
+  rules(t, 'a template with a source', decide(app([template({ dataSource: {} })])), '(it has a data source)', {
+    warns: ['existing-data'],
+  });
+  injects(t, 'a plain template, with no claim to record on', decide(app([template({})])), 65532, '');
+  rules(
+    t,
+    "a Namespace's group opts nothing in",
+    decide(app(['old']), [annotated({ 'paasgate.io/fs-group': '5' })]),
+    'fs-group=5',
+    { warns: ['existing-data'] },
+  );
+});
+
+t.test('row 7: existing data behind a template, or a class that hides its driver', async (t) => {
+  const warns = ['existing-data'];
+  const spare = persistentVolume('spare', { driver: 'file.test', storageClassName: 'file' });
+  const named = app([template({ volumeName: 'spare' })]);
+  rules(t, 'a template that names a volume', decide(named, [spare]), 'was not provisioned for it', { warns });
+  rules(t, 'or one that is yet to come', decide(named), 'it names a PersistentVolume', { warns });
+  rules(t, 'a template that could bind one', decide(app([template({})]), [spare]), 'it could bind', { warns });
+
+  const owner = (fields) => [bound('job-v0'), pod('ns/job', [template({})], fields)];
+  rules(t, "another Pod's ephemeral claim", decide(app(['job-v0']), owner(asRoot)), 'Pod job already', { warns });
+  const annotations = { 'paasgate.io/fs-group-reason': 'injected: fsGroup 7, ' };
+  const injected = owner({ metadata: { annotations }, securityContext: { fsGroup: 7 } });
+  injects(t, 'which keeps the group that it got', decide(app(['job-v0']), injected), 7, '', 'job-v0');
+
+  const clone = [storageClass('bare', 'bare.test'), claim('ns/c', { storageClassName: 'bare', dataSource: {} })];
+  rules(t, 'a clone with no CSIDriver object', decide(app(['fresh', 'c']), clone), 'it has a data source', { warns });
+});
+
+t.test('what a decision holds does not multiply', async (t) => {
+  const many = (make) => Array.from({ length: 200 }, (_, index) => make(index));
+  const twins = decide(app(many(() => ({ name: 'twin', persistentVolumeClaim: { claimName: 'fresh' } }))));
+  t.equal(twins.volumes.length, 1, 'volumes of one name, by their mounts');
+  const spare = (name, driver) => persistentVolume(name, { driver, storageClassName: 'none' });
+  const spares = [...many((index) => spare(`spare-${index}`, 'none.test')), spare('walked', 'file.test')];
+  const { outcome, volumes } = decide(app(many(() => 'share')), spares);
+  t.equal(outcome, 'existing-data', 'the one spare that would be walked is found');
+  t.equal(volumes[0].binding.candidates.length, 2, 'volumes, by the spares that they could bind');
+});
+
+t.test('always skips rows 5 to 7', async (t) => {
+  injects(
+    t,
+    'on the Pod',
+    decide(app(['old', sshKey], { container: { securityContext: { runAsUser: 0 } }, metadata: labelled('always') })),
+    65532,
+    '',
+    'old',
+  );
+  injects(
+    t,
+    'on the Namespace',
+    decide(app(['old']), [namespace('ns', undefined, labelled('always'))]),
+    65532,
+    '',
+    'old',
+  );
+  rules(t, 'but not row 4', decide(app(['share'], { metadata: labelled('always') })), 'no-affected-volume', {
+    warns: ['locked-out'],
+  });
+});
+
+t.test('row 8: no one valid group', async (t) => {
+  const warns = ['invalid-group'];
+  rules(
+    t,
+    'two numbers',
+    decide(app(['numbered', 'c']), bound('c', { group: 1 })),
+    'group-conflict: a Pod has one group, but claim numbered has 3000, claim c has 1',
+    { warns: ['group-conflict'] },
+  );
+  for (const group of ['', 'None', '-1', '1e3', '0x10', '2147483648']) {
+    rules(
+      t,
+      `"${group}"`,
+      decide(app(['c']), bound('c', { group })),
+      'invalid-group: the annotation paasgate.io/fs-group on claim c must be a number',
+      { warns },
+    );
+  }
+  rules(
+    t,
+    'on the Namespace',
+    decide(app(['fresh']), [annotated({ 'paasgate.io/fs-group': 'x' })]),
+    'on namespace ns must be a number',
+    { warns },
+  );
+  rules(
+    t,
+    'in a user namespace',
+    decide(app(['c'], { hostUsers: false }), bound('c', { group: 65536 })),
+    'with hostUsers: false a group must be at most 65535',
+    { warns },
+  );
+  injects(t, 'up to its limit', decide(app(['c'], { hostUsers: false }), bound('c', { group: 65535 })), 65535, '');
+});
+
+t.test('row 9: the group, in order', async (t) => {
+  const runsAs = { securityContext: { runAsUser: 1, runAsGroup: 44 } };
+  const uids = { 'openshift.io/sa.scc.uid-range': '1000680000/10000' };
+  const groups = { ...uids, 'openshift.io/sa.scc.supplemental-groups': '2000-2999,5000/10' };
+  const all = { ...groups, 'paasgate.io/fs-group': '0' };
+  injects(
+    t,
+    "the claims'",
+    decide(app(['fresh', 'numbered', 'fresh'], runsAs), [annotated(all)]),
+    3000,
+    'the group of claim numbered',
+    'fresh',
+  );
+  injects(t, "the Namespace's", decide(app(['fresh'], runsAs), [annotated(all)]), 0, "the namespace's group", 'fresh');
+  injects(t, "OpenShift's groups", decide(app(['fresh'], runsAs), [annotated(groups)]), 2000, 'OpenShift', 'fresh');
+  injects(t, "OpenShift's users", decide(app(['fresh'], runsAs), [annotated(uids)]), 1000680000, 'OpenShift', 'fresh');
+  injects(t, 'a shared runAsGroup', decide(app(['fresh'], runsAs)), 44, "the containers' runAsGroup", 'fresh');
+  const other = { name: 'i', securityContext: { runAsGroup: 45 }, volumeMounts: [{ name: 'v0' }] };
+  injects(
+    t,
+    'not two',
+    decide(app(['fresh'], { ...runsAs, initContainers: [other] })),
+    65532,
+    "the cluster's default",
+    'fresh',
+  );
+  injects(
+    t,
+    'not 0',
+    decide(app(['fresh'], { securityContext: { runAsUser: 1, runAsGroup: 0 } }), [], { default: 7 }),
+    7,
+    "the cluster's default",
+    'fresh',
+  );
+
+  const injected = {
+    securityContext: { fsGroup: 9 },
+    metadata: { annotations: { 'paasgate.io/fs-group-reason': 'injected: fsGroup 9, x' } },
+  };
+  injects(
+    t,
+    'that of a Pod whose record is on its way',
+    decide(app(['fresh'], runsAs), [pod('ns/first', ['fresh'], injected)]),
+    9,
+    'the group of claim fresh',
+    'fresh',
+  );
+  rules(
+    t,
+    'a policy stays',
+    decide(app(['numbered'], { securityContext: { fsGroupChangePolicy: 'Always' } })),
+    'injected',
+    { sets: [3000] },
+  );
+});
+
+t.test('warn mode', async (t) => {
+  const warn = (object) => decide(object, [], { mode: 'warn' });
+  const preview = warn(app(['fresh']));
+  rules(t, 'row 9', preview, "would-inject: the cluster's default", { warns: ['would-inject'] });
+  t.match(preview.notices, [{ subject: { name: 'fresh' }, message: 'Would set fsGroup 65532' }]);
+  rules(t, 'row 2', warn(app(['numbered'], { securityContext: { fsGroup: 1 } })), 'kept', {
+    warns: ['would-inject', 'group-changed'],
+  });
+  t.match(warn(app(['old'])), { patch: { length: 0 }, notices: [{ message: '[existing-data]' }] });
+});
+
+t.test('quantities', async (t) => {
+  t.strictSame(
+    ['1', '1k', '1Ki', '1.5G', '2Ti', '1e3', '1E', '500m', 5, 'lots'].map((text) => bytesOf(text)),
+    [1, 1000, 1024, 1.5e9, 2 ** 41, 1000, 1e18, 0.5, 5, 0],
+  );
+});

@@ -1,0 +1,41 @@
+import { readPaas, readPaasNs } from '../../../src/policy/tenancy/model.ts';
+import { enforce, judge } from '../../../src/policy/tenancy/policy.ts';
+import { withDefaults } from '../../../src/policy/settings.ts';
+import { inventoryOf } from '../../support/inventory.ts';
+import { namespace, paas, paasNs } from '../../support/objects.ts';
+
+/**
+ * Objects from a short string, such as `a:x,y  a-x=a  a-x/z  other`: Paas a with namespaces x and y,
+ * namespace a-x held by a, PaasNS z in a-x, and a namespace that nobody holds.
+ */
+export function objectsOf(sketch: string, version = 'v1alpha2') {
+  return sketch
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((word) => {
+      if (word.includes('/')) return paasNs(word, {}, version);
+      if (!word.includes(':')) return namespace(...word.split('='));
+      const [name, namespaces] = word.split(':');
+      return paas(name, { namespaces: namespaces.split(',').filter(Boolean) }, version);
+    });
+}
+
+const flatten = (things) => things.flatMap((thing) => (typeof thing === 'string' ? objectsOf(thing) : thing));
+
+/** A cluster that holds these objects and sketches. */
+export function world(...things) {
+  const { hierarchy } = inventoryOf(...flatten(things));
+  const read = (object) => (object.kind === 'Paas' ? readPaas(object) : readPaasNs(object, object.metadata.namespace));
+  function submit(thing, { old = undefined, isDeletion = false, settings = {}, user = undefined } = {}) {
+    const [object, before] = flatten([thing, old ?? []]);
+    const change = {
+      kind: object.kind,
+      apiVersion: object.apiVersion,
+      object: read(object),
+      old: before && read(before),
+      isDeletion,
+    };
+    return enforce(judge(change, hierarchy), withDefaults({ paas: settings }).paas, user);
+  }
+  return { hierarchy, submit };
+}

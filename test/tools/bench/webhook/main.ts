@@ -1,0 +1,71 @@
+// `make bench`. PARTS picks some of: throughput, end-to-end, start, scale. It reads /proc, so it needs Linux.
+import { cpus } from 'node:os';
+import { startCluster } from '../../../support/cluster.ts';
+import { installPaasCrds } from '../../../support/crds.ts';
+import { create, startWebhook } from '../../../support/webhook.ts';
+import { inParallel } from '../measure.ts';
+import { startBareFastify, startPepr, targetOf } from './contenders.ts';
+import { compareEndToEnd, POLICY_FLAGS } from './end-to-end.ts';
+import { peakMiB } from './load.ts';
+import { appPod, boundClaim, homeOf, newPaasNs, STORAGE, tenantObjects } from './population.ts';
+import { goal } from './report.ts';
+import { compareScale } from './scale.ts';
+import { compareThroughput } from './throughput.ts';
+import { capture, paasNsWorkload, podWorkload, spread } from './workloads.ts';
+
+const wants = (part: string) => process.env.PARTS?.includes(part) ?? true;
+const TENANTS = 20;
+console.log(`${cpus().length} x ${cpus()[0].model}, Node ${process.version}`);
+
+const cluster = await startCluster({ flags: POLICY_FLAGS });
+await installPaasCrds(cluster);
+await create(cluster, ...STORAGE);
+
+function addTenants(from: number, to: number) {
+  const tenants = Array.from({ length: to - from }, (_, i) => from + i);
+  return inParallel(tenants, (tenant) => create(cluster, ...tenantObjects(tenant)));
+}
+
+await addTenants(0, TENANTS);
+const homes = Array.from({ length: TENANTS }, (_, tenant) => homeOf(tenant));
+const manyClaims = Array.from({ length: 49 }, (_, i) => `data-${i}`);
+await create(cluster, ...manyClaims.flatMap((name) => boundClaim(`${homes[0]}/${name}`)));
+const [pod, paasNs, largePod] = await capture(cluster, [
+  appPod(homes[0]),
+  newPaasNs(homes[0]),
+  appPod(homes[0], manyClaims, 1370),
+]);
+
+if (wants('throughput') || wants('end-to-end')) {
+  const webhook = await startWebhook(cluster);
+  const targets = {
+    paasgate: targetOf('paasgate', webhook),
+    pepr: await startPepr(cluster),
+    bare: await startBareFastify(),
+  };
+  const workloads = {
+    pod: podWorkload(spread(pod, homes)),
+    paasNs: paasNsWorkload(spread(paasNs, homes)),
+    largePod: podWorkload([largePod]),
+  };
+  if (wants('throughput')) await compareThroughput(targets, workloads);
+  if (wants('end-to-end')) await compareEndToEnd(cluster, webhook, targets, TENANTS);
+  await cluster.mustKubectl(['delete', 'validatingwebhookconfiguration,mutatingwebhookconfiguration', '--all']);
+  for (const { pid } of Object.values(targets)) process.kill(pid, 'SIGKILL');
+}
+
+if (wants('scale')) await compareScale(cluster, { pod, paasNs });
+
+if (wants('start')) {
+  console.log('\n500 Paas, and 5,000 each of PaasNS, namespaces, claims and volumes, on the real API server');
+  await addTenants(TENANTS, 500);
+  const starts = [];
+  for (let i = 0; i < 3; i++) {
+    const { secondsToReady, program, stop } = await startWebhook(cluster);
+    starts.push({ secondsToReady, peakMiB: peakMiB(program.child.pid!) });
+    await stop();
+  }
+  goal('seconds until ready, slowest of 3', Math.max(...starts.map((run) => run.secondsToReady)), { atMost: 3 });
+  goal('peak MiB', Math.max(...starts.map((run) => run.peakMiB)), { atMost: 256 });
+}
+await cluster.stop();
