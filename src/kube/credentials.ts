@@ -3,7 +3,7 @@ import type { Agent, RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import { InputError } from '../common/errors.ts';
 import { causeOf } from '../common/read-text.ts';
 
@@ -96,9 +96,7 @@ function readKubeConfig(file: string): KubeConfig {
 function addTokenFiles(config: KubeConfig, file: string): void {
   const text = readFileSync(file, 'utf8');
   if (!text.includes('tokenFile')) return;
-  const { users } = parse(text, { logLevel: 'error' }) as {
-    users?: { user?: { tokenFile?: string } }[];
-  };
+  const { users } = load(text) as { users?: { user?: { tokenFile?: string } }[] };
   config.users = config.users.map((user, index) => {
     const tokenFile = users?.[index]?.user?.tokenFile;
     return tokenFile ? { ...user, authProvider: { config: { tokenFile: resolve(dirname(file), tokenFile) } } } : user;

@@ -1,14 +1,17 @@
 // Reads what `restore -f` takes: an ages file, the ConfigMap around one, or Nodes as kubectl prints them.
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from 'yaml';
+import { FAILSAFE_SCHEMA, YAMLException } from 'js-yaml';
 import { InputError, messageOf } from '../common/errors.ts';
 import { causeOf } from '../common/read-text.ts';
 import { quote } from '../common/text.ts';
+import { isMap, textAt } from '../common/untyped.ts';
+import { ANY_TAG, type Outline, outlineOf } from '../common/yaml-outline.ts';
 import { type Ages, checkNodeName, CONFIG_MAP } from './ages.ts';
 import { readSlim } from './slim-nodes.ts';
 import { formatTime, parseTime } from './time.ts';
 
-/** The YAML parser needs about 100 times its input in memory. */
-const PARSE_LIMIT_MIB = 2;
+const AGES_LIMIT_MIB = 2;
+/** With the failsafe schema all is text, so a Node may be called 1234, 1e3 or no. `json` lets a key stand twice. */
+const YAML_OPTIONS = { schema: FAILSAFE_SCHEMA.extend(ANY_TAG), json: true };
 
 interface Entry {
   name: string;
@@ -20,9 +23,11 @@ export async function readAgesFiles(paths: string[], now: number): Promise<Ages>
   const ages: Ages = new Map();
   for (const path of paths) {
     try {
-      const { pieces, isWhole } = await readSlim(path);
-      const entries = pieces.flatMap((piece) => entriesOf(piece, isWhole));
-      addAges(ages, entries, now);
+      const { text, holdsNodes } = await readSlim(path);
+      if (!holdsNodes && text.length > AGES_LIMIT_MIB * 2 ** 20) {
+        throw new InputError(`it holds more than the limit of ${AGES_LIMIT_MIB} MiB of names and times`);
+      }
+      addAges(ages, entriesOf(text), now);
     } catch (error) {
       throw new InputError(`${path === '-' ? 'standard input' : path}: ${causeOf(error)}`);
     }
@@ -47,47 +52,40 @@ function addAges(ages: Ages, entries: Entry[], now: number): void {
   }
 }
 
-/** Line numbers mean something only if the text is the whole file. */
-function entriesOf(text: string, isWhole: boolean): Entry[] {
-  if (text.length > PARSE_LIMIT_MIB * 2 ** 20) {
-    throw new InputError(`it holds more than the limit of ${PARSE_LIMIT_MIB} MiB of names and times`);
+function entriesOf(text: string): Entry[] {
+  try {
+    const { documents, members } = outlineOf(text, YAML_OPTIONS);
+    return documents.flatMap((document) => entriesOfDocument(document, members));
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const line = Math.min(error.mark.line + 1, text.trimEnd().split('\n').length);
+    throw new InputError(`line ${line}: not valid YAML or JSON: ${error.reason}`);
   }
-  const lineCounter = new LineCounter();
-  // With the failsafe schema all is text, so a Node may be called 1234, 1e3 or no.
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, lineCounter };
-  const lineAt = (offset: number): number | undefined => (isWhole ? lineCounter.linePos(offset).line : undefined);
-  return parseAllDocuments(text, options).flatMap((document) => {
-    const [error] = document.errors;
-    if (!error) return entriesOfDocument(document, lineAt);
-    const [offset] = error.pos;
-    const line = lineAt(offset);
-    const place = line === undefined ? `near ${quote(text.slice(offset), 40)}` : `line ${line}`;
-    throw new InputError(`${place}: not valid YAML or JSON: ${error.message}`);
-  });
 }
 
-function entriesOfDocument(document: Document, lineAt: (offset: number) => number | undefined): Entry[] {
-  const { contents } = document;
-  if (isScalar(contents) && contents.value === '') return [];
-  if (isSeq(contents)) return contents.items.map(entryOfNode);
-  if (!isMap(contents))
+function entriesOfDocument(document: unknown, members: Outline['members']): Entry[] {
+  if (!document) return [];
+  if (Array.isArray(document)) return document.map(entryOfNode);
+  if (!isMap(document)) {
     throw new InputError('expected lines like "worker-1: 2021-03-12T21:48:27Z", or Nodes in YAML or JSON');
+  }
 
-  // A Node may be called "kind", but its time is no word.
-  const kind = textAt(contents, 'kind');
-  const items = contents.get('items');
-  if (kind === 'ConfigMap') return entriesOf(textAt(contents, 'data', CONFIG_MAP.key), false);
-  if (isSeq(items)) {
-    if (kind === 'List' || kind === 'NodeList') return items.items.map(entryOfNode);
+  const kind = textAt(document, 'kind');
+  if (kind === 'ConfigMap') {
+    return entriesOf(textAt(document, 'data', CONFIG_MAP.key)).map(({ name, time }) => ({ name, time }));
+  }
+  if (Array.isArray(document.items)) {
+    if (kind === 'List' || kind === 'NodeList') return document.items.map(entryOfNode);
     throw new InputError('it has items but no "kind: List"; is it cut short?');
   }
-  if (/^[A-Z]/.test(kind)) return [entryOfNode(contents)];
+  // In an ages file, "kind" may be the name of a Node. Its value is then a time, which starts with a digit.
+  if (/^[A-Z]/.test(kind)) return [entryOfNode(document)];
 
-  return contents.items.map(({ key, value }) => ({
-    name: textOf(key),
-    time: textOf(isAlias(value) ? value.resolve(document) : value),
-    line: isNode(key) && key.range ? lineAt(key.range[0]) : undefined,
-  }));
+  // The parsed map has only the last time of a repeated name, and the outline lacks keys that no colon follows.
+  const written = (members.get(document) ?? []).flatMap(({ isKey, value, line }, index, all) =>
+    isKey ? [{ name: textAt(value), time: textAt(all[index + 1]?.value), line: line + 1 }] : [],
+  );
+  return [...written, ...Object.entries(document).map(([name, time]) => ({ name, time: textAt(time) }))];
 }
 
 function entryOfNode(node: unknown): Entry {
@@ -100,6 +98,3 @@ function entryOfNode(node: unknown): Entry {
   if (!time || time === 'null') throw new InputError(`the Node ${quote(name)} has no metadata.creationTimestamp`);
   return { name, time };
 }
-
-const textOf = (node: unknown): string => (isScalar(node) && typeof node.value === 'string' ? node.value : '');
-const textAt = (node: unknown, ...path: string[]): string => (isMap(node) ? textOf(node.getIn(path, true)) : '');

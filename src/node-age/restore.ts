@@ -1,4 +1,5 @@
 // Restoring has two steps: a plan, which only reads and which the user gets to see, and then the writes.
+import pMap from 'p-map';
 import type { Ages } from './ages.ts';
 import type { Change, NodeStore, WriteResult } from './node-store.ts';
 import { RecordError } from './record.ts';
@@ -63,27 +64,16 @@ function refused(step: Omit<Step, 'status'>, error: unknown): Step {
   return { ...step, status: 'refused', cause: error.message };
 }
 
-/** After a failure it starts no more work, and waits for what is under way. */
-async function mapConcurrently<Item, Result>(
+function mapConcurrently<Item>(
   items: Item[],
   progress: Progress | undefined,
-  work: (item: Item) => Promise<Result>,
-): Promise<Result[]> {
-  const results = new Array<Result>(items.length);
-  const queue = items.entries();
-  const failures: unknown[] = [];
+  work: (item: Item) => Promise<Step>,
+): Promise<Step[]> {
   let done = 0;
-  async function worker(): Promise<void> {
-    for (const [index, item] of queue) {
-      if (failures.length > 0) return;
-      results[index] = await work(item);
-      done++;
-      progress?.(done, items.length);
-    }
+  async function counted(item: Item): Promise<Step> {
+    const step = await work(item);
+    progress?.(++done, items.length);
+    return step;
   }
-  await Promise.all(
-    Array.from({ length: CONCURRENCY }, () => worker().catch((error: unknown) => failures.push(error))),
-  );
-  if (failures.length > 0) throw failures[0];
-  return results;
+  return pMap(items, counted, { concurrency: CONCURRENCY });
 }

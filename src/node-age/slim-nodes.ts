@@ -1,19 +1,16 @@
-// A large cluster's Nodes, as kubectl prints them, are tens of megabytes, which would take a YAML parser minutes
-// and gigabytes. Indentation tells which lines cannot matter, so those are dropped while the file streams in.
+// A large cluster's Nodes, as kubectl prints them, are tens of megabytes, and several times that once parsed.
+// Indentation tells which lines cannot matter, so those are emptied while the file streams in.
 import { checkSize, textChunksOf } from '../common/read-text.ts';
 
-/** For what is left, such as JSON that is all on one line. */
+/** The limit on the lines that are kept, such as JSON that is all on one line. */
 const KEPT_LIMIT_MIB = 64;
 
 const NODE_KIND = /^[\s-]*"?kind"?: "?Node(List)?\b/;
 const BULK_KEY = /^\s*"?(status|spec|managedFields|annotations|labels|uid|resourceVersion)"?:(\s|$)/;
 const NEEDED_KEYS = ['kind', 'items', 'metadata', 'name', 'creationTimestamp'];
 
-/**
- * Reads a file, or standard input for "-", as pieces of YAML that can be parsed one by one.
- * Nodes lose their bulk, and each item of a List is a piece. Any other text stays whole.
- */
-export async function readSlim(path: string): Promise<{ pieces: string[]; isWhole: boolean }> {
+/** Reads a file, or standard input for "-". Nodes lose their bulk, and any other text stays whole. */
+export async function readSlim(path: string): Promise<{ text: string; holdsNodes: boolean }> {
   const decoder = new TextDecoder();
   const filter = new LineFilter();
   let text = '';
@@ -22,16 +19,16 @@ export async function readSlim(path: string): Promise<{ pieces: string[]; isWhol
     const lines = decoder.decode(chunk, { stream: true }).split('\n');
     lines[0] = unfinished + (lines[0] ?? '');
     unfinished = lines.pop() ?? '';
-    text += [...lines.filter((line) => filter.keeps(line)), ''].join('\n');
+    text += lines.map((line) => (filter.keeps(line) ? `${line}\n` : '\n')).join('');
     checkSize(text.length + unfinished.length, KEPT_LIMIT_MIB);
   }
   if (filter.keeps(unfinished)) text += unfinished;
-  const pieces = splitJson(text) ?? (filter.hasSeenNode ? splitYaml(text) : undefined);
-  return { pieces: pieces ?? [text], isWhole: !pieces };
+  const json = slimJson(text);
+  return { text: json ?? text, holdsNodes: json !== undefined || filter.hasSeenNode };
 }
 
 class LineFilter {
-  /** Until then, "status" may be the name of a Node in an ages file. */
+  /** Until a Node is seen, "status" may be the name of a Node in an ages file. */
   hasSeenNode = false;
   /** The indentation of the key whose content is being dropped. */
   private bulkDepth: number | undefined;
@@ -50,23 +47,13 @@ class LineFilter {
   }
 }
 
-function splitJson(text: string): string[] | undefined {
+/** JSON may have no indentation to go by, but JSON.parse is fast enough for all of it. */
+function slimJson(text: string): string | undefined {
   if (!/"kind": ?"Node(List)?"/.test(text)) return undefined;
-  const slim = (value: unknown): string => JSON.stringify(value, NEEDED_KEYS);
   try {
-    const whole = JSON.parse(text) as { items?: unknown[] };
-    return whole.items ? [slim({ ...whole, items: [] }), ...whole.items.map((item) => slim([item]))] : [slim(whole)];
+    return JSON.stringify(JSON.parse(text), NEEDED_KEYS);
   } catch {
-    // It is YAML after all, or else the YAML parser will say what is wrong.
+    // The text is YAML after all, or else the YAML parser will say what is wrong.
     return undefined;
   }
-}
-
-function splitYaml(text: string): string[] {
-  const list = /^items:\r?\n(?=( *)- )/m.exec(text);
-  if (!list) return [text];
-  const rest = text.slice(list.index + list[0].length);
-  const end = rest.search(/\n(?![\s#]|- )|$/);
-  const items = rest.slice(0, end).split(new RegExp(`\n(?=${list[1] ?? ''}- )`));
-  return [`${text.slice(0, list.index)}items: []${rest.slice(end)}`, ...items.map((item) => `${item}\n`)];
 }

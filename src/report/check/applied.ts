@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { keyOf } from '../../kube/store.ts';
 import { Inventory } from '../../cache/inventory.ts';
 import { KINDS } from '../../cache/kinds.ts';
-import { isMap } from '../files/expand.ts';
+import { isMap } from '../../common/untyped.ts';
 import { readPaas } from '../../policy/tenancy/model.ts';
 import type { PaasObject } from '../../policy/tenancy/objects.schema.ts';
 import { Coverage } from '../coverage.ts';

@@ -5,7 +5,7 @@ import { type FieldPath, quote } from '../../common/text.ts';
 import { ShapeError, validate } from '../../common/validate.ts';
 import { type KindName, KINDS } from '../../cache/kinds.ts';
 import { isPod } from '../../policy/fsgroup/pod.schema.ts';
-import { isMap } from '../files/expand.ts';
+import { isMap } from '../../common/untyped.ts';
 import type { Manifest } from '../files/read.ts';
 import { PAAS_GROUP } from '../../policy/tenancy/model.ts';
 import { isPaas, isPaasNs } from '../../policy/tenancy/objects.schema.ts';

@@ -1,24 +1,15 @@
-import { load, type LoadOptions } from 'js-yaml';
+import { load } from 'js-yaml';
 import type { FieldPath } from '../../common/text.ts';
-import { isMap, MAX_DEPTH } from './expand.ts';
+import { type Member, type Outline, outlineOf } from '../../common/yaml-outline.ts';
+import { MAX_DEPTH } from './expand.ts';
 import { KUBECTL_SCHEMA } from './scalars.ts';
 
 /** With `json`, the last of two equal keys wins, as it does in kubectl. */
 const OPTIONS = { schema: KUBECTL_SCHEMA, json: true, maxDepth: MAX_DEPTH };
 
-/** The line of each key or index of a map or list, counted from 0. */
-type Lines = Map<string | number, number>;
-
-interface Node {
-  line: number;
-  value: unknown;
-  children: Node[];
-  isKey?: boolean;
-}
-
 /** One YAML document or JSON value of a file. */
 export class Document {
-  private outline: { root: unknown; lines: Map<unknown, Lines> } | undefined;
+  private outline: Outline | undefined;
 
   constructor(
     readonly file: string,
@@ -26,8 +17,8 @@ export class Document {
     readonly text: string,
   ) {}
 
-  parse(listener?: LoadOptions['listener']): unknown {
-    return load(this.text, { ...OPTIONS, listener });
+  parse(): unknown {
+    return load(this.text, OPTIONS);
   }
 
   /** Where the content begins, after any comments. */
@@ -38,45 +29,19 @@ export class Document {
   /** The line of a field, or of the nearest one above it that is written out. */
   lineOf(path: FieldPath): number {
     if (path.length === 0) return this.line;
-    const { root, lines } = (this.outline ??= this.trace());
-    let [value, found]: [unknown, number | undefined] = [root, undefined];
+    // Few documents ever need their lines, so those are parsed a second time.
+    const { documents, members } = (this.outline ??= outlineOf(this.text, OPTIONS));
+    let [value, found]: [unknown, Member | undefined] = [documents[0], undefined];
     for (const step of path) {
-      const line = lines.get(value)?.get(Array.isArray(value) ? step : String(step));
-      if (line === undefined) break;
-      [value, found] = [(value as Record<string, unknown>)[step], line];
+      const inside = members.get(value) ?? [];
+      const member = Array.isArray(value)
+        ? inside[Number(step)]
+        : inside.findLast((key) => key.isKey && String(key.value) === String(step));
+      if (!member) break;
+      [value, found] = [(value as Record<string, unknown>)[step], member];
     }
-    return found === undefined ? this.line : this.firstLine + found;
+    return found ? this.firstLine + found.line : this.line;
   }
-
-  /** Parses again, since few documents ever need their lines. */
-  private trace(): { root: unknown; lines: Map<unknown, Lines> } {
-    const lines = new Map<unknown, Lines>();
-    const open: Node[] = [];
-    const root = this.parse((event, { line, result, input, position }) => {
-      if (event === 'open') {
-        open.push({ line, value: undefined, children: [] });
-        return;
-      }
-      const node = open.pop() as Node;
-      const value: unknown = result;
-      // An alias closes with the same value as its anchor, and later.
-      if (typeof value === 'object' && value && !lines.has(value)) lines.set(value, linesOf(value, node.children));
-      open.at(-1)?.children.push({ line: node.line, value, children: [], isKey: isBeforeColon(input, position) });
-    });
-    return { root, lines };
-  }
-}
-
-function linesOf(value: object, children: Node[]): Lines {
-  if (isMap(value)) return new Map(children.filter(({ isKey }) => isKey).map((key) => [String(key.value), key.line]));
-  return new Map(children.map(({ line }, index) => [index, line]));
-}
-
-const COLON = /[ \t]*:/y;
-
-function isBeforeColon(text: string, position: number): boolean {
-  COLON.lastIndex = position;
-  return COLON.test(text);
 }
 
 function linesIn(text: string): number {

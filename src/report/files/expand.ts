@@ -1,14 +1,11 @@
 // Turns parsed YAML, in which aliases share nodes, into the plain JSON that kubectl would send.
+import { isMap } from '../../common/untyped.ts';
 import { MERGE_KEY } from './scalars.ts';
 
 export const MAX_DEPTH = 100;
 const MAX_ALIASED_VALUES = 1_000_000;
 
 export class LimitError extends Error {}
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** One for each file, so that many small alias bombs cost no more than one. */
 export class Expander {

@@ -2,8 +2,9 @@ import { YAMLException } from 'js-yaml';
 import { messageOf } from '../../common/errors.ts';
 import { readText } from '../../common/read-text.ts';
 import type { FieldPath } from '../../common/text.ts';
+import { isMap } from '../../common/untyped.ts';
 import { type Document, documentsOf } from './document.ts';
-import { Expander, isMap, LimitError } from './expand.ts';
+import { Expander, LimitError } from './expand.ts';
 
 const MAX_FILE_MIB = 64;
 export const STDIN = '<stdin>';

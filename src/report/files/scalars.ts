@@ -1,5 +1,6 @@
 // Plain scalars as kubectl's YAML library reads them: most of YAML 1.1, and some of Go's number syntax.
-import { FAILSAFE_SCHEMA, Type, type TypeConstructorOptions } from 'js-yaml';
+import { FAILSAFE_SCHEMA, Type } from 'js-yaml';
+import { ANY_TAG } from '../../common/yaml-outline.ts';
 
 const NULL = /^(~|null|Null|NULL|)$/;
 const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
@@ -23,7 +24,6 @@ function scalar(tag: string, fits: (text: string) => boolean, construct: (text: 
 }
 
 const isNumber = (text: string): boolean => Number.isFinite(numberOf(text));
-const KINDS: TypeConstructorOptions['kind'][] = ['scalar', 'sequence', 'mapping'];
 
 export const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.extend({
   implicit: [
@@ -51,7 +51,6 @@ export const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.extend({
       () => true,
       (text) => Buffer.from(text, 'base64').toString(),
     ),
-    // Any other tag is ignored.
-    ...KINDS.map((kind) => new Type('', { kind, multi: true })),
+    ...ANY_TAG,
   ],
 });
