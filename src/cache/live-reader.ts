@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, ApiError, hasStatus } from '../kube/client.ts';
 import { backoffMs } from '../kube/backoff.ts';
-import { ReadQueue } from '../kube/read-queue.ts';
+import { type Asker, FairQueue } from '../kube/fair-queue.ts';
 import { countOf, list } from '../kube/resource.ts';
 import type { Named } from '../kube/store.ts';
 import { UnavailableError } from '../common/errors.ts';
@@ -16,17 +16,13 @@ const MAX_ATTEMPTS = 3;
 /** How long a healthy watch may take to bring a change. */
 const CATCH_UP_MS = [0, 20, 100];
 
-export interface Asker {
-  tenant: string;
-  /** On the clock of `performance.now()`. */
-  deadline: number;
-}
+export type { Asker };
 
 /** Runs a policy on facts that are read from the API server for the occasion. */
 export class LiveReader {
   /** Told of each call, for metrics. */
   onRead: ((plural: string, succeeded: boolean) => void) | undefined;
-  private readonly queue = new ReadQueue();
+  private readonly queue = new FairQueue();
 
   constructor(
     private readonly client: Client,
@@ -47,37 +43,39 @@ export class LiveReader {
     }
   }
 
-  private async ask(query: Query, { tenant, deadline }: Asker): Promise<Answer> {
-    const { plural } = KINDS[query.kind];
-    // A whole list costs as much as the look-ups that it replaces.
-    const isLarge =
-      !query.name &&
-      !query.namespace &&
-      query.kind !== 'volumes' &&
-      this.cache.inventory.storeOf(query.kind).size > MAX_LOOKUPS;
-    const run = async (signal: AbortSignal): Promise<Answer> => {
-      const answer = this.fetch(query, signal);
-      this.onRead?.(plural, await answer.then(Boolean, () => false));
-      return answer;
-    };
+  /**
+   * Runs a call in its tenant's turn, and again if the API server fails it, so it must be safe to repeat.
+   * Throws UnavailableError, which says "cannot `action`". Calls with one `key` share a result: see FairQueue.
+   */
+  async call<Result>(
+    asker: Asker,
+    action: string,
+    call: (signal: AbortSignal) => Promise<Result>,
+    key?: string,
+  ): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await this.queue.read(tenant, {
-          key: keyOfQuery(query),
-          cost: isLarge ? MAX_LOOKUPS : 1,
-          deadline,
-          run,
-        });
+        return await this.queue.run(asker, call, key);
       } catch (error) {
         if (!(error instanceof ApiError)) throw error;
         // The first retry is at once: the server may just have closed a connection that was kept alive.
         const pauseMs = attempt === 1 && error.status === 0 ? 0 : backoffMs(attempt, error);
-        if (attempt === MAX_ATTEMPTS || hasStatus(error, 400, 403) || performance.now() + pauseMs >= deadline) {
-          throw new UnavailableError(`cannot read ${plural} from the API server`, { cause: error });
+        if (attempt === MAX_ATTEMPTS || hasStatus(error, 400, 403) || performance.now() + pauseMs >= asker.deadline) {
+          throw new UnavailableError(`cannot ${action}`, { cause: error });
         }
         await sleep(pauseMs);
       }
     }
+  }
+
+  private ask(query: Query, asker: Asker): Promise<Answer> {
+    const { plural } = KINDS[query.kind];
+    const read = async (signal: AbortSignal): Promise<Answer> => {
+      const answer = this.fetch(query, signal);
+      this.onRead?.(plural, await answer.then(Boolean, () => false));
+      return answer;
+    };
+    return this.call(asker, `read ${plural} from the API server`, read, keyOfQuery(query));
   }
 
   private async fetch(query: Query, signal: AbortSignal): Promise<Answer> {

@@ -1,5 +1,5 @@
 import type { Server } from 'node:https';
-import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
+import Fastify, { type FastifyError, type FastifyInstance, type FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import type { Decision } from './decision.ts';
 import { respond } from './response.ts';
@@ -9,7 +9,7 @@ import { validate } from '../common/validate.ts';
 import { BODY_LIMIT_MIB, parseBody } from './body.ts';
 import type { TlsMaterial } from './certificates.ts';
 import { WITHOUT_COMPILERS } from './fastify.ts';
-import { Intake, sizeOf } from './intake.ts';
+import { type InFlightLimiter, SMALL_BODY_BYTES } from './in-flight.ts';
 import type { Metrics } from './metrics.ts';
 import { Refusal } from './refusal.ts';
 import type { Reviewer } from './reviewer.ts';
@@ -20,6 +20,7 @@ declare module 'fastify' {
     deadline: number;
     /** Set if the review has to wait. */
     answer?: Promise<object>;
+    uploadTimer?: NodeJS.Timeout;
   }
 }
 
@@ -39,6 +40,7 @@ const HANDSHAKE_MS = 10_000;
 export interface AdmissionServerParts {
   tls: TlsMaterial;
   reviewer: Reviewer;
+  limiter: InFlightLimiter;
   metrics: Metrics;
   log: Logger;
   /** While true, each answer tells the caller to take its next request elsewhere. */
@@ -46,7 +48,7 @@ export interface AdmissionServerParts {
 }
 
 export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Server> {
-  const { tls, reviewer, metrics, log } = parts;
+  const { tls, reviewer, limiter, metrics, log } = parts;
   const app = Fastify({
     ...WITHOUT_COMPILERS,
     // The API server also keeps connections that it has not used yet, and the wait for headers covers those.
@@ -76,18 +78,44 @@ export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Se
     done(null, parsed);
   });
 
-  const intake = new Intake();
-  app.decorateRequest('deadline', 0).decorateRequest('answer');
+  app.decorateRequest('deadline', 0).decorateRequest('answer').decorateRequest('uploadTimer');
   app.addHook<{ Querystring: { timeout?: string } }>('onRequest', (request, reply, done) => {
     const timeoutMs = timeoutMsOf(request.query.timeout);
     request.deadline = performance.now() + timeoutMs * USABLE_SHARE;
-    intake.admit({ request, reply, allowedMs: timeoutMs * UPLOAD_SHARE, read: done });
+    const allowedMs = timeoutMs * UPLOAD_SHARE;
+    const bytes = sizeOf(request);
+    // Fastify refuses a declared size over the limit without reading.
+    let isQueued = bytes > SMALL_BODY_BYTES && bytes <= BODY_LIMIT_MIB * 2 ** 20;
+    request.uploadTimer = setTimeout(() => {
+      if (reply.sent) return;
+      const refusal = isQueued
+        ? new Refusal(503, 'too many large requests are under way; try again')
+        : new Refusal(408, `the body did not arrive within ${allowedMs} ms`);
+      reply.header('connection', 'close').send(refusal);
+    }, allowedMs);
+    if (!isQueued) {
+      done();
+      return;
+    }
+    const release = limiter.admitLarge(bytes, () => {
+      isQueued = false;
+      done();
+    });
+    const { socket } = request;
+    const leave = (): void => {
+      socket.off('close', leave);
+      reply.raw.off('close', leave);
+      // A review holds its body to the end, even if the caller has hung up.
+      void Promise.allSettled([request.answer]).then(release);
+    };
+    socket.on('close', leave);
+    reply.raw.on('close', leave);
   });
 
   for (const route of ['/validate', '/mutate'] as const) {
     app.post(route, (request, reply) => {
+      clearTimeout(request.uploadTimer);
       const review = validate(isReview, request.body);
-      // The intake holds the request a little longer, which would carry the body into the old generation.
       request.body = undefined;
       const send = (decision: Decision): object => {
         if (parts.isLeaving()) reply.header('connection', 'close');
@@ -108,6 +136,10 @@ export function admissionServer(parts: AdmissionServerParts): FastifyInstance<Se
     return reply.code(code).send({ apiVersion: 'v1', kind: 'Status', status: 'Failure', code, message });
   });
   return app;
+}
+
+function sizeOf({ headers }: FastifyRequest): number {
+  return Number(headers['content-length'] ?? BODY_LIMIT_MIB * 2 ** 20);
 }
 
 function explain(error: Error, code: number): string {

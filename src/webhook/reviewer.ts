@@ -6,19 +6,19 @@ import type { Handler } from './handler.ts';
 import { messageOf, UnavailableError } from '../common/errors.ts';
 import { msUntil } from '../common/timing.ts';
 import { ShapeError } from '../common/validate.ts';
-import { Backlog } from './backlog.ts';
+import type { InFlightLimiter } from './in-flight.ts';
 import type { Metrics } from './metrics.ts';
 
 const MAX_LOGGED_LENGTH = 256;
 
 /** Gets a Decision for every request, in time, whatever its webhook does; and logs and counts it. */
 export class Reviewer {
-  private readonly backlog = new Backlog();
-
   constructor(
     private readonly webhooks: readonly Handler[],
     private readonly metrics: Metrics,
     private readonly log: Logger,
+    private readonly limiter: InFlightLimiter,
+    private readonly tenantOf: (namespace: string) => string,
   ) {
     // Prometheus sees no increase in a counter that appears with its first count.
     for (const resource of webhooks.flatMap(({ resources }) => resources)) {
@@ -40,9 +40,9 @@ export class Reviewer {
       this.metrics.countReview('other', allowed('ignored'), 0);
       return allowed('ignored');
     }
-    const { namespace = '' } = request;
+    const tenant = request.namespace ? this.tenantOf(request.namespace) : `/${resource}`;
     // A review that may not wait can still be answered from the cache.
-    const patience = this.backlog.hasRoomFor(namespace) ? deadline : startedAt;
+    const patience = this.limiter.mayWait(tenant, bodyBytes) ? deadline : startedAt;
     let answer: Decision | Promise<Decision>;
     try {
       answer = webhook.review(request, patience);
@@ -51,8 +51,8 @@ export class Reviewer {
       answer = this.fallBack(webhook, request, error);
     }
     if (!(answer instanceof Promise)) return this.report(request, answer, startedAt);
-    return this.backlog
-      .hold(namespace, bodyBytes, within(msUntil(deadline), answer))
+    if (patience === deadline) this.limiter.holdUntil(answer, tenant, bodyBytes);
+    return within(msUntil(deadline), answer)
       .catch((error: unknown) => this.fallBack(webhook, request, error))
       .then((decision) => this.report(request, decision, startedAt));
   }

@@ -7,6 +7,7 @@ import type { Handler } from './handler.ts';
 import { causeOf } from '../common/read-text.ts';
 import { admissionServer } from './admission-server.ts';
 import { expiryOf, followTls, readTls, type TlsFiles } from './certificates.ts';
+import { InFlightLimiter } from './in-flight.ts';
 import type { Metrics } from './metrics.ts';
 import { Reviewer } from './reviewer.ts';
 import { statusServer } from './status-server.ts';
@@ -21,6 +22,7 @@ export interface ServerParts {
   webhooks: readonly Handler[];
   metrics: Metrics;
   log: Logger;
+  tenantOf: (namespace: string) => string;
   /** The first lists are in. */
   hasFacts(): boolean;
 }
@@ -36,8 +38,9 @@ export async function startServer(options: ServerOptions, parts: ServerParts): P
   const { webhooks, metrics, log } = parts;
   let tls = await readTls(options);
   let isLeaving = false;
-  const reviewer = new Reviewer(webhooks, metrics, log);
-  const admission = admissionServer({ tls, reviewer, metrics, log, isLeaving: () => isLeaving });
+  const limiter = new InFlightLimiter();
+  const reviewer = new Reviewer(webhooks, metrics, log, limiter, parts.tenantOf);
+  const admission = admissionServer({ tls, reviewer, limiter, metrics, log, isLeaving: () => isLeaving });
   const status = statusServer(metrics, () => {
     if (isLeaving) return 'shutting down';
     return parts.hasFacts() ? undefined : 'waiting for the first lists from the API server';

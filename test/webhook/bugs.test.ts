@@ -27,7 +27,7 @@ for (const [when, services] of Object.entries(BROKEN)) {
     const metrics = new Metrics();
     const webhooks = [new PaasHandler(settings.paas, services), new PodHandler(settings.fsGroup, services)];
     const options = { host: '127.0.0.1', port: 0, metricsPort: 0, tlsCertFile: tls.cert, tlsKeyFile: tls.key };
-    const server = await startServer(options, { webhooks, metrics, log, hasFacts: () => true });
+    const server = await startServer(options, { webhooks, metrics, log, tenantOf: () => '', hasFacts: () => true });
     t.teardown(() => server.close(0));
     const agent = agentFor(tls);
     const answer = async (route: string, body: object) =>

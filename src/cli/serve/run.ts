@@ -49,7 +49,8 @@ export async function runServe(options: ServeOptions): Promise<void> {
   exposeMetrics(metrics, services, recorder);
 
   const stopped = stopSignal();
-  const server = await startServer(options, { webhooks, metrics, log, hasFacts: () => cache.isReady });
+  const tenantOf = (namespace: string): string => cache.tenantOf(namespace);
+  const server = await startServer(options, { webhooks, metrics, log, tenantOf, hasFacts: () => cache.isReady });
   const { signal: forever } = new AbortController();
   void cache.run(forever);
   void reservations.sweep(forever);
