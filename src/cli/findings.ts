@@ -1,4 +1,4 @@
-// How check, audit and tree put things.
+// The text output that check, audit and tree share.
 import { styleText } from 'node:util';
 import { count, printable } from '../common/text.ts';
 import type { Severity } from '../policy/finding.ts';
@@ -13,7 +13,7 @@ const SEVERITIES: Record<Severity, [Style, string]> = {
   'not-checked': ['cyan', 'not checked'],
 };
 
-/** Users' text is made safe for a terminal here, too. */
+/** Colours text, and escapes the control characters in it. */
 export function paint(style: Style, text: string): string {
   return hasColour ? styleText(style, printable(text)) : printable(text);
 }

@@ -7,6 +7,8 @@ export class ShapeError extends InputError {
   constructor(
     readonly path: FieldPath,
     problem: string,
+    /** The JSON type that belongs there, if the value has another. */
+    readonly wantedType?: string,
   ) {
     super(`${fieldName(path) || 'the top level'} ${problem}`);
   }
@@ -18,7 +20,7 @@ export function validate<Valid>(isValid: ValidateFunction<Valid>, value: unknown
   const [error] = isValid.errors as [ErrorObject];
   const steps = error.instancePath.split('/').slice(1);
   const path = steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step.replace(/~1/g, '/').replace(/~0/g, '~')));
-  throw new ShapeError([...at, ...path], describe(error));
+  throw new ShapeError([...at, ...path], describe(error), error.params.type as string | undefined);
 }
 
 function describe({ keyword, params, message = 'is not valid' }: ErrorObject): string {

@@ -1,4 +1,4 @@
-// From flags and presets to endpoints and certificates.
+// Turns flags and presets into etcd's endpoints and certificates.
 import { X509Certificate } from 'node:crypto';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { InputError, messageOf } from '../common/errors.ts';

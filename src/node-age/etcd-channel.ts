@@ -8,14 +8,14 @@ import { encode, type Fields, Message } from './wire.ts';
 
 /** etcdctl's --command-timeout. */
 const CALL_TIMEOUT_MS = 5000;
-/** Enough to sit out an election. */
+/** Retries go on for long enough to outlast a leader election. */
 const RETRY_FOR_MS = 5000;
 const RETRY_PAUSE_MS = 200;
 /** etcd hangs up on a client that pings more often than every 5 s. */
 const KEEPALIVE_MS = 10_000;
-const PASSING_FAILURES = [status.UNAVAILABLE, status.DEADLINE_EXCEEDED, status.CANCELLED, status.INTERNAL];
+const TRANSIENT_FAILURES = [status.UNAVAILABLE, status.DEADLINE_EXCEEDED, status.CANCELLED, status.INTERNAL];
 
-/** What to check, by what gRPC says. The first match wins. */
+/** Advice to add to a failure. gRPC gives one status for all of these causes, so only its text tells them apart. */
 const HINTS: [RegExp, string][] = [
   [/altnames/i, "use a name or address in --endpoints that etcd's certificate lists"],
   [/alert/i, 'etcd refused the client certificate; check --cert and --key'],
@@ -60,14 +60,14 @@ export class EtcdChannel {
   async call(method: string, request: Fields): Promise<Message> {
     const giveUpAt = performance.now() + RETRY_FOR_MS;
     const failures = new Map<Member, ServiceError>();
-    // When a leader freezes, calls to the others time out too. So each gets its turn, and the first one another.
+    // When a leader freezes, calls to the others time out too. So every member is tried, and the first one twice.
     for (let attempt = 0; attempt <= this.members.length || performance.now() < giveUpAt; attempt++) {
       const member = this.current;
       try {
         return await send(member, method, request);
       } catch (error) {
         failures.set(member, error as ServiceError);
-        if (!PASSING_FAILURES.includes((error as ServiceError).code)) break;
+        if (!TRANSIENT_FAILURES.includes((error as ServiceError).code)) break;
         this.current = this.members[(this.members.indexOf(member) + 1) % this.members.length] ?? member;
         await sleep(RETRY_PAUSE_MS);
       }

@@ -1,4 +1,4 @@
-// The few etcd requests that are needed. Field numbers are those of etcd's rpc.proto and kv.proto.
+// The etcd requests that node-age needs. Field numbers are those of etcd's rpc.proto and kv.proto.
 import type { Endpoint } from './connection.ts';
 import { EtcdChannel } from './etcd-channel.ts';
 import type { Fields, Message } from './wire.ts';
@@ -84,7 +84,7 @@ export class Etcd {
     return { swapped: false, current: entriesOf(response.message(TXN_RESPONSE.responses).message(OPERATION.range))[0] };
   }
 
-  /** What is written to the folder after `revision`, in batches. It ends after some minutes, or on `signal`. */
+  /** The writes to the folder after `revision`, in batches. The stream ends after some minutes, or on `signal`. */
   async *watch(folder: string, revision: bigint, signal: AbortSignal): AsyncGenerator<Entry[]> {
     const request = {
       [WATCH_REQUEST.create]: {

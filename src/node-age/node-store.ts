@@ -7,7 +7,7 @@ import { type Entry, Etcd } from './etcd.ts';
 import { DEFAULT_PREFIX } from './presets.ts';
 import type { NodeRecord } from './record.ts';
 
-/** A kubelet writes every few seconds at most, so only a runaway writer wins this often in a row. */
+/** A kubelet writes every few seconds at most, so only a runaway writer causes this many conflicts in a row. */
 const MOST_ATTEMPTS = 100;
 
 export interface StoreChoice extends EtcdChoice {
@@ -17,7 +17,7 @@ export interface StoreChoice extends EtcdChoice {
 
 export interface StoredNode {
   name: string;
-  /** Differs each time that a Node of this name joins. */
+  /** The key's create revision, which differs each time that a Node of this name joins. */
   incarnation: bigint;
   /** Throws a RecordError for a record that must be left alone. */
   open(): NodeRecord;
@@ -40,7 +40,7 @@ export class NodeStore {
     private readonly keys: EncryptionKey[] | undefined,
   ) {}
 
-  /** Connects, lends the store to `work`, and hangs up. */
+  /** Connects, runs `work`, and disconnects. */
   static async use<Result>(choice: StoreChoice, work: (store: NodeStore) => Promise<Result>): Promise<Result> {
     const keys = choice.encryptionConfig === undefined ? undefined : await readEncryptionKeys(choice.encryptionConfig);
     const prefix = posix.join('/', choice.prefix ?? DEFAULT_PREFIX);
@@ -80,13 +80,13 @@ export class NodeStore {
     }
   }
 
-  /** When another writer gets in between, it starts over from what that one wrote. */
+  /** Changes one Node's time. After a conflict with another writer, it starts over from the newer record. */
   async write({ name, from, to }: Change): Promise<WriteResult> {
     let entry = await this.etcd.get(this.folder + name);
     for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
       if (!entry) return 'missing';
       const record = this.toNode(entry).open();
-      // Also when our own write went through and its answer was lost.
+      // The record also has the new time if our own write went through and its answer was lost.
       if (record.created === to) return 'changed';
       if (record.created !== from) return 'replaced';
       const { swapped, current } = await this.etcd.compareAndSwap(entry, record.withCreated(to));

@@ -4,12 +4,12 @@ import type { Ages } from './ages.ts';
 import type { Change, NodeStore, WriteResult } from './node-store.ts';
 import { RecordError } from './record.ts';
 
-/** Enough for etcd to sync several writes at once, and too few to crowd out the API server. */
+/** This many writes let etcd sync several at once, and do not crowd out the API server. */
 const CONCURRENCY = 16;
 
 export type Status = 'planned' | 'unchanged' | 'refused' | WriteResult;
 
-/** Where things stand with one Node. */
+/** The state of one Node in a restore. */
 export interface Step {
   name: string;
   status: Status;
@@ -32,7 +32,7 @@ export function plan(store: NodeStore, ages: Ages, progress?: Progress): Promise
     const step = { name, to, incarnation: node.incarnation };
     try {
       const record = node.open();
-      // A rehearsal, so that a record which cannot be changed shows before anything is written.
+      // The change is tried in memory, so that a record which cannot be changed shows before any write.
       if (record.created !== to) record.withCreated(to);
       const status = record.created === to ? 'unchanged' : 'planned';
       return { ...step, status, from: record.created, ready: record.ready };

@@ -10,7 +10,7 @@ const YEAR = 365 * DAY;
 const CALENDAR_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d)(?:\.\d+)? ?(Z|[+-]\d\d:?\d\d)?)?$/i;
 const AGE = /^(?:(\d+)y)?(?:(\d+)d)?(?:(\d+)h)?(?:(\d+)m)?(?:(\d+)s)?$/;
 const AGE_UNITS = [YEAR, DAY, HOUR, MINUTE, 1];
-/** Fewer digits are a time before 1973-03-04, and more likely a year, a date like 20210312 or an age with no unit. */
+/** As Unix seconds, a shorter number is before 1973-03-04. It is more likely a year, a date or an age. */
 const FEWEST_UNIX_DIGITS = 9;
 
 export function currentTime(): number {

@@ -10,7 +10,7 @@ const HEADING = '# The times that paasgate node-age overwrote. To undo: paasgate
 
 /** The ages file that undoes one run. At any moment it is whole or absent, and it never replaces another run's. */
 export class UndoFile {
-  /** Known after the first save. */
+  /** The file's path, which the first save picks. */
   path: string | undefined;
   private readonly ages: Ages = new Map();
 
@@ -52,7 +52,7 @@ export class UndoFile {
     }
   }
 
-  /** Unlike a rename, a link fails where a file exists. */
+  /** Publishes by a hard link, which unlike a rename never replaces a file. */
   private async linkToFreeName(draft: string): Promise<string> {
     const { name, ext } = parse(this.fileName ?? 'node-age-undo.yaml');
     const stamped = `${name}-${formatTime(currentTime()).replace(/[-:]/g, '')}`;
@@ -63,7 +63,7 @@ export class UndoFile {
   }
 }
 
-/** False if the name is taken. Asking first would race with another run. */
+/** False if `creation` fails because the name is taken. A check beforehand would race with another run. */
 async function wasFree(creation: Promise<void>): Promise<boolean> {
   try {
     await creation;

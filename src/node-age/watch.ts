@@ -7,16 +7,16 @@ import { apply, isPlanned, plan, previousAges, type Step } from './restore.ts';
 const RETRY_PAUSE_MS = 1000;
 
 export interface WatchListener {
-  /** Must make the times safe: they are overwritten next. */
+  /** Must resolve only once the times are on disk, since they are overwritten next. */
   saveUndo(previous: Ages): Promise<void>;
-  /** Called once for each turn in a Node's story. A step that is still "planned" waits for the Node to be Ready. */
+  /** Called whenever a Node's status changes. A step that is still "planned" waits for the Node to be Ready. */
   report(step: Step): void;
   retrying(error: unknown): void;
 }
 
 /**
- * Restores each Node once it has joined and is Ready. That happens once for each time it joins,
- * so that an undo, or another watch with other times, starts no tug of war.
+ * Restores each Node once it has joined and is Ready. A Node is restored only once per join,
+ * so the watch does not overwrite an undo, or the work of another watch.
  */
 export class RestoreWatch {
   private readonly latest = new Map<string, Step>();

@@ -3,7 +3,7 @@ import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 interface Field {
   number: number;
   type: WireType;
-  /** Where the tag ends. A length, if the type has one, comes next. */
+  /** The offset after the field's tag. A length, if the type has one, comes next. */
   start: number;
   end: number;
 }
@@ -56,7 +56,7 @@ export class Message {
     return writer.raw(this.encoded.subarray(field.end)).finish();
   }
 
-  /** A decoder would merge repeats, and then no one place holds the value. */
+  /** Refuses a repeated field: decoders merge the repeats, so changing one of them might not change the value. */
   private single(number: number | undefined, type: WireType): Field | undefined {
     const [field, repeat] = this.all(number, type);
     if (repeat) throw new Error(`field ${repeat.number} stands twice`);

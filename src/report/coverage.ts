@@ -1,7 +1,7 @@
 import { listOf } from '../common/text.ts';
 import type { KindName } from '../cache/kinds.ts';
 
-/** What has been read of a cluster. Only there does "not found" mean "does not exist". */
+/** The parts of a cluster that have been read. Outside them, "not found" does not mean "does not exist". */
 export class Coverage {
   private readonly whole = new Set<string>();
   private readonly parts = new Map<string, Set<string>>();

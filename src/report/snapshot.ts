@@ -18,17 +18,17 @@ const MAX_SINGLE_LISTS = 32;
 export class Snapshot {
   readonly inventory = new Inventory();
   readonly coverage = new Coverage();
-  /** Sees each object that goes into the inventory, whole. */
+  /** Called with each whole object, of which the inventory keeps only some fields. */
   onObject: ((kind: KindName, object: Stored) => void) | undefined;
-  /** The best version of Paas that is served. */
+  /** The newest version of Paas that the cluster serves. */
   paasVersion: string | undefined;
   private readonly only: ReadonlySet<string> | undefined;
   private readonly reachable: Set<string>;
   private readonly tried = new Set<string>();
 
   /**
-   * Where a cluster-wide list is refused, it reads `namespaces` and the others of their Paas.
-   * With `only`, no other namespace's claims and workloads are of interest.
+   * Where a cluster-wide list is refused, the snapshot reads `namespaces` and the other namespaces of their Paas.
+   * `only` confines claims and workloads to those namespaces.
    */
   constructor(
     private readonly client: Client,

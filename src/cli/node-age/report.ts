@@ -1,4 +1,4 @@
-// How the node-age commands put things.
+// The output of the node-age commands.
 import { groupBy } from '../../common/group-by.ts';
 import { count, listOf, printable } from '../../common/text.ts';
 import type { Status, Step } from '../../node-age/restore.ts';
@@ -65,8 +65,8 @@ export function summarize(steps: Step[], status: 'planned' | 'changed'): string 
 }
 
 /** One line of the log of --watch. */
-export function describeTurn({ name, status, from = 0, to, cause = '' }: Step): string {
-  const turns: Record<Status, string> = {
+export function describeStep({ name, status, from = 0, to, cause = '' }: Step): string {
+  const lines: Record<Status, string> = {
     missing: 'waiting for it to join',
     planned: 'waiting for it to be Ready',
     unchanged: `already has ${formatTime(to)}`,
@@ -75,7 +75,7 @@ export function describeTurn({ name, status, from = 0, to, cause = '' }: Step): 
     busy: 'is written to without pause; trying again',
     refused: `refused: ${printable(cause)}`,
   };
-  return `${name}: ${turns[status]}`;
+  return `${name}: ${lines[status]}`;
 }
 
 export function toJson({ name, status, from, to, ready, cause }: Step): object {

@@ -11,7 +11,7 @@ import { RestoreWatch } from '../../node-age/watch.ts';
 import {
   describeFailures,
   describeRefusals,
-  describeTurn,
+  describeStep,
   formatPlan,
   listNames,
   summarize,
@@ -38,7 +38,7 @@ export async function set(name: string, time: string, flags: WriteFlags): Promis
 }
 
 export async function restore(flags: RestoreFlags): Promise<void> {
-  // Nearly all that is allocated dies young. Left to grow, Node 24's young generation adds over 100 MiB.
+  // A restore allocates mostly short-lived objects, for which Node 24 would grow its heap by over 100 MiB.
   setFlagsFromString('--semi-space-growth-factor=1');
   const ages = await readAgesFiles(flags.filename, currentTime());
   const picked = new Set(flags.node?.flatMap((names) => names.split(',')) ?? ages.keys());
@@ -111,7 +111,7 @@ async function watch(store: NodeStore, ages: Ages, flags: WriteFlags): Promise<v
       await saveUndo(undoFile, previous);
     },
     report(step) {
-      console.log(flags.output === 'json' ? JSON.stringify(toJson(step)) : describeTurn(step));
+      console.log(flags.output === 'json' ? JSON.stringify(toJson(step)) : describeStep(step));
     },
     retrying(error) {
       console.error(`Trying again after: ${messageOf(error).split('\n').map(printable).join('; ')}`);

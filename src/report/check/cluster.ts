@@ -6,7 +6,7 @@ import { type Entry, identityOf } from './entries.ts';
 import type { KubeObject } from './objects.schema.ts';
 import type { World } from './applied.ts';
 
-/** Reads what the verdicts on these entries can rest on. */
+/** Reads those objects of the cluster that the verdicts on these entries depend on. */
 export async function readClusterWorld(client: Client, entries: readonly Entry[], settings: Settings): Promise<World> {
   const tenancy =
     settings.paas.mode === 'off' ? [] : entries.filter(({ kind }) => kind === 'Paas' || kind === 'PaasNS');

@@ -36,7 +36,7 @@ const FACTS = new Map<string, { store: KindName; isValid?: ValidateFunction; isN
 ]);
 const OPERATOR_KINDS = ['Paas', 'PaasNS', 'PaasConfig'];
 
-/** Undefined for a kind that paasgate does not know. Throws a ShapeError. */
+/** Returns undefined for a kind that paasgate does not know, and throws a ShapeError for a malformed object. */
 export function entryOf({ object: written, document, at }: Manifest, namespace: string | undefined): Entry | undefined {
   const kind = knownKindOf(written);
   if (kind === undefined) return undefined;
@@ -50,7 +50,7 @@ export function entryOf({ object: written, document, at }: Manifest, namespace: 
   const isNamespaceGuessed = isNamespaced && !metadata.namespace && namespace === undefined;
   const home = isNamespaced ? metadata.namespace || (namespace ?? 'default') : undefined;
   Object.assign(metadata, { name, namespace: home });
-  const findings = OPERATOR_KINDS.includes(kind) ? slipsIn(written, kind) : [];
+  const findings = OPERATOR_KINDS.includes(kind) ? typosIn(written, kind) : [];
   return { kind, name, namespace: home, object, document, at, store: fact?.store, isNamespaceGuessed, findings };
 }
 
@@ -66,7 +66,7 @@ function knownKindOf({ apiVersion, kind: written }: Manifest['object']): string 
   if (!resource && group === PAAS_GROUP) throw new ShapeError(['kind'], `must be one of: ${OPERATOR_KINDS.join(', ')}`);
   if (!resource) return undefined;
   if (group === resource.group && resource.versions.includes(version)) return kind;
-  // Another API may have a kind of the same name. But a Paas with a slip in this field must not pass unseen.
+  // Another API may have a kind of the same name. But a Paas with a typo in this field must not pass unseen.
   if (resource.group !== PAAS_GROUP || (group !== PAAS_GROUP && group !== '')) return undefined;
   throw new ShapeError(
     ['apiVersion'],
@@ -96,21 +96,21 @@ function withoutNulls(value: unknown): unknown {
   return Object.fromEntries(fields.map(([key, inner]) => [key, withoutNulls(inner)]));
 }
 
-/** What never reaches the webhook, because the API server rejects or drops it. */
-function slipsIn(written: Manifest['object'], kind: string): Finding[] {
+/** Mistakes that the webhook never sees, because the API server rejects or drops them first. */
+function typosIn(written: Manifest['object'], kind: string): Finding[] {
   const misspelled = (path: FieldPath, wrong: string, right: string): Finding => {
     const message = `A cluster rejects ${quote(wrong)}. Write ${quote(right)}.`;
     return { severity: 'violation', rule: 'misspelled', path, message };
   };
-  const slips = written.kind === kind ? [] : [misspelled(['kind'], `kind: ${written.kind}`, `kind: ${kind}`)];
+  const typos = written.kind === kind ? [] : [misspelled(['kind'], `kind: ${written.kind}`, `kind: ${kind}`)];
   const spec = isMap(written.spec) ? written.spec : {};
-  if (kind === 'PaasNS' && 'Paas' in spec) slips.push(misspelled(['spec', 'Paas'], 'spec.Paas', 'spec.paas'));
+  if (kind === 'PaasNS' && 'Paas' in spec) typos.push(misspelled(['spec', 'Paas'], 'spec.Paas', 'spec.paas'));
   for (const field of kind === 'Paas' ? ['namespaces', 'capabilities', 'groups'] : []) {
     for (const [key, value] of Object.entries(isMap(spec[field]) ? spec[field] : {})) {
       if (value !== null) continue;
       const message = `The API server drops an entry that has no value. Write ${quote(`${key}: {}`)}.`;
-      slips.push({ severity: 'warning', rule: 'empty-entry', path: ['spec', field, key], message });
+      typos.push({ severity: 'warning', rule: 'empty-entry', path: ['spec', field, key], message });
     }
   }
-  return slips;
+  return typos;
 }

@@ -38,9 +38,8 @@ function add(manifest: Manifest, namespace: string | undefined, input: Input): v
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;
     const { document, at } = manifest;
-    const hint = error.message.endsWith('must be string')
-      ? '. YAML reads words such as no, on and 1000 as text only in quotes'
-      : '';
+    const hint =
+      error.wantedType === 'string' ? '. YAML reads words such as no, on and 1000 as text only in quotes' : '';
     input.errors.push({
       file: document.file,
       line: document.lineOf([...at, ...error.path]),

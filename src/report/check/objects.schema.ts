@@ -1,4 +1,4 @@
-// The fields that are read of objects in files, which no API server has checked.
+// No API server has validated the objects in files, so these schemas cover each field that `check` reads.
 import type { V1ObjectMeta } from '@kubernetes/client-node';
 import { MAX_NAME_LENGTH } from '../../common/names.ts';
 import { arrayOf, boolean, compile, integer, mapOf, object, string } from '../../common/schema.ts';

@@ -21,7 +21,7 @@ export class Document {
     return load(this.text, OPTIONS);
   }
 
-  /** Where the content begins, after any comments. */
+  /** The line on which the content begins, after any comments. */
   get line(): number {
     return this.firstLine + linesIn(this.text.slice(0, Math.max(0, this.text.search(/^[^\S\n]*[^\s#]/m))));
   }

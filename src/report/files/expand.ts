@@ -7,7 +7,7 @@ const MAX_ALIASED_VALUES = 1_000_000;
 
 export class LimitError extends Error {}
 
-/** One for each file, so that many small alias bombs cost no more than one. */
+/** Expands aliases. All documents of a file share one Expander, so many small alias bombs share one limit. */
 export class Expander {
   private valuesLeft: number;
 
@@ -25,7 +25,7 @@ export class Expander {
     if (!isMap(value)) return typeof value === 'string' && value.startsWith(MERGE_KEY) ? '<<' : value;
     return Object.fromEntries(
       Object.entries(value).flatMap(([key, inner]) => {
-        // The library's name for a key that is a map, which is how `{{ .Values.x }}` parses.
+        // js-yaml turns a key that is a map into this text, and `{{ .Values.x }}` parses as such a key.
         if (key === '[object Object]') throw new Error('a key must not be a map');
         const expanded = this.expand(inner, depth + 1);
         return key.startsWith(MERGE_KEY) ? merged(expanded) : [[key, expanded]];

@@ -1,6 +1,7 @@
+import { text as textOf } from 'node:stream/consumers';
 import { YAMLException } from 'js-yaml';
 import { messageOf } from '../../common/errors.ts';
-import { readText } from '../../common/read-text.ts';
+import { causeOf, textChunksOf } from '../../common/read-text.ts';
 import type { FieldPath } from '../../common/text.ts';
 import { isMap } from '../../common/untyped.ts';
 import { type Document, documentsOf } from './document.ts';
@@ -9,11 +10,11 @@ import { Expander, LimitError } from './expand.ts';
 const MAX_FILE_MIB = 64;
 export const STDIN = '<stdin>';
 
-/** Something with a `kind`, and where it is written. */
+/** An object with a `kind`, and where it is written. */
 export interface Manifest {
   object: Record<string, unknown> & { kind: string };
   document: Document;
-  /** Its place in the document, if that is a List. */
+  /** The object's place in the document, if that is a List. */
   at: FieldPath;
 }
 
@@ -27,9 +28,9 @@ export interface Unreadable {
 export async function readManifests(path: string): Promise<Iterable<Manifest | Unreadable>> {
   const file = path === '-' ? STDIN : path;
   try {
-    return manifestsIn(file, await readText(path, MAX_FILE_MIB));
+    return manifestsIn(file, await textOf(textChunksOf(path, MAX_FILE_MIB)));
   } catch (error) {
-    return [{ file, message: messageOf(error).replace(`cannot read ${path}:`, 'cannot read it:') }];
+    return [{ file, message: `cannot read it: ${causeOf(error)}` }];
   }
 }
 
@@ -45,7 +46,7 @@ export function* manifestsIn(file: string, text: string): Generator<Manifest | U
   }
 }
 
-/** What has no `kind`, such as a chart's values, is no manifest. */
+/** A document without a `kind`, such as a chart's values, is passed over. */
 function unpack(value: unknown, document: Document, at: FieldPath): Manifest[] {
   if (Array.isArray(value) && value.some((item) => isMap(item) && item.kind && item.apiVersion && item.metadata)) {
     throw new Error('kubectl reads no bare list of objects; put them under "items" in a "kind: List"');
@@ -64,14 +65,9 @@ function unpack(value: unknown, document: Document, at: FieldPath): Manifest[] {
 
 function explain(error: unknown, document: Document): Unreadable {
   const { file, firstLine, text } = document;
-  const { reason: cause = messageOf(error), mark }: Partial<YAMLException> =
-    error instanceof YAMLException ? error : {};
-  const reason = cause.replace(
-    /^end of the stream.*/,
-    'this is no YAML; look for a stray character or a wrong indent on this line or just above',
-  );
   const hint = text.includes('{{') ? '. If this is a template, render it first' : '';
+  const { reason = messageOf(error), mark }: Partial<YAMLException> = error instanceof YAMLException ? error : {};
   if (!mark) return { file, line: document.line, message: reason + hint };
-  const lastLine = text.trimEnd().split('\n').length - 1;
-  return { file, line: firstLine + Math.min(mark.line, lastLine), message: reason + hint };
+  const line = firstLine + Math.min(mark.line, text.trimEnd().split('\n').length - 1);
+  return { file, line, message: `${reason} (the fault in the YAML is on this line or just above)${hint}` };
 }
