@@ -41,19 +41,6 @@ const leaveOutUnused = {
   },
 };
 
-/** Most runs never meet a PaasConfig's pattern, so the engine is a file of its own, loaded on first use. */
-const lazyRe2 = {
-  name: 'lazy-re2',
-  setup(bundler) {
-    const contents =
-      "const file = './re2js.js'; export const RE2JS = { compile: (pattern) => require(file).RE2JS.compile(pattern) };";
-    bundler.onResolve({ filter: /^re2js$/ }, ({ path, kind }) =>
-      kind === 'entry-point' ? undefined : { path, namespace: 'lazy' },
-    );
-    bundler.onLoad({ filter: /^/, namespace: 'lazy' }, () => ({ contents }));
-  },
-};
-
 const common = {
   platform: 'node',
   target: 'node20.19',
@@ -64,14 +51,14 @@ const common = {
 
 const { outputFiles } = await build({
   ...common,
-  entryPoints: { paasgate: 'src/cli/main.ts', re2js: 're2js' },
+  entryPoints: { paasgate: 'src/cli/main.ts' },
   bundle: true,
   outdir: 'dist',
   write: false,
   splitting: true,
   format: 'esm',
   legalComments: 'linked',
-  plugins: [precompileSchemas, leaveOutUnused, lazyRe2],
+  plugins: [precompileSchemas, leaveOutUnused],
 });
 
 // Only ES modules can be split, but Node starts CommonJS much sooner. So each chunk is converted afterwards.

@@ -14,6 +14,7 @@ export const RULES = {
     'duplicate-claim',
     'stacked-namespaces-lost',
     'paasns-in-system-namespace',
+    'invalid-pattern',
   ],
   volumes: [
     'claim-missing',
@@ -53,10 +54,16 @@ export interface Finding {
   message: string;
   /** For the log and for `audit` only, since it may name other tenants. */
   confidential?: string;
+  /** The namespace that an admin could hand to the Paas, which would end the violation. */
+  adoptable?: string;
 }
 
 export function warning(rule: RuleId, message: string, path: FieldPath = []): Finding {
   return { severity: 'warning', rule, path, message };
+}
+
+export function isViolation({ severity }: Finding): boolean {
+  return severity === 'violation';
 }
 
 export function rulesOf(findings: readonly Finding[]): RuleId[] {

@@ -8,7 +8,7 @@ export interface ObjectName {
 }
 
 /** A finding as `check` and `audit` report it. */
-export interface ReportedFinding extends Omit<Finding, 'path' | 'confidential'> {
+export interface ReportedFinding extends Omit<Finding, 'path' | 'confidential' | 'adoptable'> {
   file?: string;
   line?: number;
   object?: ObjectName;

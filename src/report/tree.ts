@@ -18,7 +18,7 @@ export interface Branch {
 export interface Tree {
   paas: string;
   terminating: boolean;
-  /** Each followed by those that are stacked on it. A flat list, since a stack may be deeper than the call stack. */
+  /** In depth-first order. The list is flat, since a stack of namespaces may be deeper than the call stack. */
   namespaces: Branch[];
 }
 
@@ -72,7 +72,7 @@ function childrenOf({ namespace: parent, depth }: Bud, paas: Paas, { inventory }
         depth: depth + 1,
         source: 'paasns',
       }))
-      // The operator's own PaasNS objects only mirror the Paas.
+      // PaasNS objects in the system namespace are the operator's copies of what the Paas declares.
       .filter(({ namespace }) => parent !== paas.name || !declares(paas, namespace, inventory))
   );
 }

@@ -1,33 +1,26 @@
-import { warning } from '../policy/finding.ts';
+import { type Finding, isViolation, type RuleId, rulesOf, warning } from '../policy/finding.ts';
 import { allowed, type Decision, denied, unavailable } from './decision.ts';
 import type { AdmissionRequest } from './review.schema.ts';
 import type { Handler } from './handler.ts';
-import { validate } from '../common/validate.ts';
+import { fieldName } from '../common/text.ts';
 import { PAAS_KINDS } from '../cache/kinds.ts';
-import type { DenialId, Verdict } from '../policy/tenancy/catalogue.ts';
+import { summarizeDenial } from '../policy/tenancy/catalogue.ts';
+import { type Change, readChange } from '../policy/tenancy/change.ts';
 import { Hierarchy } from '../policy/tenancy/hierarchy.ts';
-import { PAAS_GROUP, type PaasFacts, type PaasNs, readPaas, readPaasNs } from '../policy/tenancy/model.ts';
+import { PAAS_GROUP, type PaasFacts, type PaasNs } from '../policy/tenancy/model.ts';
 import { namespaceFor, prefixesOf } from '../policy/tenancy/naming.ts';
-import { isPaas, isPaasNs } from '../policy/tenancy/objects.schema.ts';
-import {
-  type Change,
-  enforce,
-  isEnforcedFor,
-  judge,
-  type PaasSettings,
-  summarizeDenial,
-} from '../policy/tenancy/policy.ts';
+import { enforce, isEnforcedFor, judge, type PaasSettings } from '../policy/tenancy/policy.ts';
 import { emitEvents, type Services } from './services.ts';
 
-/** Far longer than a healthy watch takes to bring a new Paas. */
+/** How long a new Paas is remembered: far longer than a healthy watch takes to bring it. */
 const NEWCOMER_MS = 5000;
 const MAX_NEWCOMERS = 1000;
 
-/** What the cache says, and which rules to run again on live facts. Violations are too bulky to keep while waiting. */
+/** The cache's answer, and the rules to run again on live facts. Its violations are dropped, to save memory. */
 interface Doubted {
   isDenied: boolean;
-  warnings: Verdict['warnings'];
-  doubts: ReadonlySet<DenialId>;
+  warnings: Finding[];
+  doubts: RuleId[];
 }
 
 /** Answers from the cache where that cannot be wrong, and from live reads everywhere else. */
@@ -41,22 +34,29 @@ export class PaasHandler implements Handler {
   constructor(
     private readonly settings: PaasSettings,
     private readonly services: Services,
-  ) {}
+  ) {
+    services.cache.inventory.stores.paasConfigs.subscribe(({ type, item }) => {
+      for (const { rule, path, message } of type === 'deleted' ? [] : item.findings) {
+        services.log.error({ paasConfig: item.name, field: fieldName(path), rule }, message);
+      }
+    });
+  }
 
   review(request: AdmissionRequest, deadline: number): Decision | Promise<Decision> {
     if (this.settings.mode === 'off' || request.subResource || request.operation === 'CONNECT')
       return allowed('ignored');
-    const change = this.changeIn(request);
     const { cache } = this.services;
-    // Neither is ever denied, and a warning is not worth a read.
-    const isNeverDenied = change.isDeletion || change.object.terminating;
+    const kind = request.resource.resource === 'paas' ? 'Paas' : 'PaasNS';
+    const change = readChange(kind, request, cache.informers.get('paas')?.version);
+    // An object on its way out gets only warnings, which are not worth a read.
+    const isNeverDenied = change.operation === 'DELETE' || change.object.terminating;
     // A Paas is written rarely, and its rival may have come a moment ago, in the same `kubectl apply`.
     if (!isNeverDenied && (change.kind === 'Paas' || !cache.isCurrent(PAAS_KINDS)))
       return this.decideLive(change, request, deadline);
-    const verdict = judge(change, cache.inventory.hierarchy);
-    const doubts = isNeverDenied ? [] : this.doubtsAbout(change, verdict);
-    if (doubts.length === 0) return this.decide(change, verdict, request);
-    const cached = { isDenied: verdict.violations.length > 0, warnings: verdict.warnings, doubts: new Set(doubts) };
+    const findings = judge(change, cache.inventory.hierarchy);
+    const doubts = isNeverDenied ? [] : this.doubtsAbout(change, findings);
+    if (doubts.length === 0) return this.decide(change, findings, request);
+    const cached = { isDenied: findings.some(isViolation), warnings: findings.filter((f) => !isViolation(f)), doubts };
     return this.decideLive(change, request, deadline, cached);
   }
 
@@ -72,26 +72,11 @@ export class PaasHandler implements Handler {
     return allowed('unchecked', [warning('unchecked', `Allowed unchecked: ${cause}.`)]);
   }
 
-  private changeIn({ resource, operation, namespace = '', object, oldObject }: AdmissionRequest): Change {
-    const isDeletion = operation === 'DELETE';
-    const [subject, at] = isDeletion ? [oldObject, ['request', 'oldObject']] : [object, ['request', 'object']];
-    const oldAt = ['request', 'oldObject'];
-    if (resource.resource === 'paasns') {
-      const valid = validate(isPaasNs, subject, at);
-      const old = operation === 'UPDATE' ? readPaasNs(validate(isPaasNs, oldObject, oldAt), namespace) : undefined;
-      return { kind: 'PaasNS', apiVersion: valid.apiVersion, object: readPaasNs(valid, namespace), old, isDeletion };
-    }
-    const served = this.services.cache.informers.get('paas')?.version;
-    const valid = validate(isPaas, subject, at);
-    const old = operation === 'UPDATE' ? readPaas(validate(isPaas, oldObject, oldAt), served) : undefined;
-    return { kind: 'Paas', apiVersion: valid.apiVersion, object: readPaas(valid, served), old, isDeletion };
-  }
-
-  /** The rules on which the cache's word is not enough. */
-  private doubtsAbout(change: Change, { violations, warnings }: Verdict): DenialId[] {
-    const doubts = violations.map(({ rule }) => rule);
-    // A second claim is how a loop is closed, and its other half may have come a moment ago.
-    if (warnings.some(({ rule }) => rule === 'duplicate-claim')) doubts.push('paasns-loop');
+  /** The rules whose cached result must be confirmed by live reads. */
+  private doubtsAbout(change: Change, findings: Finding[]): RuleId[] {
+    const doubts = rulesOf(findings.filter(isViolation));
+    // Only a second claim on a name can close a loop, and the cache may not have the loop's other half yet.
+    if (findings.some(({ rule }) => rule === 'duplicate-claim')) doubts.push('paasns-loop');
     if (change.kind === 'PaasNS' && !change.old && this.hasRival(change.object))
       doubts.push('namespace-already-claimed');
     return doubts;
@@ -116,33 +101,32 @@ export class PaasHandler implements Handler {
     const { name } = change.object;
     const tenant =
       change.kind === 'PaasNS' ? cache.tenantOf(change.object.namespace) : (cache.inventory.paas(name)?.name ?? '');
-    const verdict = await live.confirm({ tenant: `${change.kind}/${tenant}`, deadline }, (facts) => {
+    const findings = await live.confirm({ tenant: `${change.kind}/${tenant}`, deadline }, (facts) => {
       const hierarchy = this.hierarchyOver(facts, change);
       if (!cached) return judge(change, hierarchy);
-      const { violations } = judge(change, hierarchy, cached.doubts);
+      const violations = judge(change, hierarchy, cached.doubts);
       // A cache that was wrong to deny may be wrong about the rest too.
       const wasStale = violations.length === 0 && cached.isDenied;
-      return wasStale ? judge(change, hierarchy) : { violations, warnings: cached.warnings };
+      return wasStale ? judge(change, hierarchy) : [...violations, ...cached.warnings];
     });
     if (change.kind === 'Paas' && !change.old && !request.dryRun) this.welcome(name);
-    return this.decide(change, verdict, request);
+    return this.decide(change, findings, request);
   }
 
-  private decide(
-    { apiVersion, kind, object: { name } }: Change,
-    verdict: Verdict,
-    request: AdmissionRequest,
-  ): Decision {
-    const { violations, warnings } = enforce(verdict, this.settings, request.userInfo);
-    if (violations.length === 0) return allowed(verdict.violations.length > 0 ? 'would-deny' : 'allowed', warnings);
+  private decide({ kind, object: { name } }: Change, findings: Finding[], request: AdmissionRequest): Decision {
+    const enforced = enforce(findings, this.settings, request.userInfo);
+    const violations = enforced.filter(isViolation);
+    const warnings = enforced.filter((finding) => !isViolation(finding));
+    if (violations.length === 0) return allowed(findings.some(isViolation) ? 'would-deny' : 'allowed', warnings);
     if (kind === 'PaasNS') {
+      const { apiVersion } = request.object as { apiVersion: string };
       const subject = { apiVersion, kind, name, namespace: request.namespace };
       emitEvents([{ subject, reason: 'Denied', message: summarizeDenial(violations) }], request, this.services);
     }
     return denied({ kind, name }, violations, warnings);
   }
 
-  /** That namespaces belong to a PaasNS's own Paas can never deny it, so the cache's word will do. */
+  /** Takes from the cache which namespaces a PaasNS's own Paas owns, since that can never be the cause of a denial. */
   private hierarchyOver(facts: PaasFacts, change: Change): Hierarchy {
     const { cache } = this.services;
     if (change.kind === 'Paas' || !cache.isCurrent(PAAS_KINDS)) return new Hierarchy(facts);

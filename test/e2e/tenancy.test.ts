@@ -1,5 +1,6 @@
 import t from 'tap';
 import { stringify } from 'yaml';
+import { paasgate } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds, removePaasCrds } from '../support/crds.ts';
 import * as objects from '../support/objects.ts';
@@ -136,6 +137,26 @@ for (const version of ['v1alpha1', 'v1alpha2']) {
       await cluster.must('PATCH', `${pathOf(config)}/status`, { status: config.status });
       const denial = await eventually(async () => (await apply([paasNs(`${p}-ns1/n0`)], '--dry-run=server')).stderr);
       t.match(denial, '[invalid-namespace-name] The name "n0" does not match this cluster\'s pattern ^[a-z]+$');
+
+      await cluster.must('PATCH', pathOf(config), { spec: { validations: { paasNs: { name: '(?=x)' } } } });
+      const logged = await eventually(() => webhook.logs().find(({ rule }) => rule === 'invalid-pattern'));
+      t.match(
+        logged,
+        { field: 'spec.validations.paasNs.name', msg: /"\(\?=x\)" does not compile/ },
+        'a broken one is logged',
+      );
+      const connect = `--kubeconfig=${cluster.kubeconfig}`;
+      const reported = /not checked \[invalid-pattern\] PaasConfig .*, spec.validations.paasNs.name/;
+      t.match((await paasgate(['audit', connect])).stdout, reported, 'audited');
+      const check = (...flags) => paasgate(['check', '-f', '-', ...flags], { input: yaml([paas('other')]) });
+      t.match(await check('--cluster', connect), { code: 0, stdout: reported }, 'and checked');
+      t.match(await check('--cluster', connect, '--strict'), { code: 1 });
+      const file = yaml([objects.paasConfig({ validations: { paasNs: { name: '(' } } }, true, version)]);
+      t.match(
+        await paasgate(['check', '-f', '-', '--strict'], { input: file }),
+        { code: 1, stdout: reported },
+        'in a file too',
+      );
     });
 
     t.test('a Paas that is being deleted takes no PaasNS, and its finalizer comes off', async (t) => {

@@ -1,6 +1,7 @@
+import type { FieldPath } from '../../common/text.ts';
 import type { Finding, RuleId } from '../finding.ts';
 
-/** Every rule that denies, with the words for its Event. Those are fixed, since anyone may be behind a review. */
+/** Every rule that denies, with the text of its Event. The text is fixed, since a review can be forged. */
 export const DENIALS = {
   'paasns-outside-hierarchy': 'this namespace belongs to no Paas',
   'paasns-wrong-paas': 'spec.paas is not the Paas that this namespace belongs to',
@@ -12,32 +13,22 @@ export const DENIALS = {
   'namespace-not-adoptable': 'the resulting namespace exists, and is not held by this Paas',
 } satisfies Partial<Record<RuleId, string>>;
 
-export type DenialId = keyof typeof DENIALS;
+export type Deny = (path: FieldPath, message: string, more?: Pick<Finding, 'confidential' | 'adoptable'>) => void;
 
-export interface Violation extends Finding {
-  rule: DenialId;
-}
-
-export type Problem = Omit<Finding, 'severity' | 'rule'>;
-
-/** One row of a table of rules: the id, and the function that finds what breaks it. */
-export type Rule<Subject> = readonly [DenialId, (subject: Subject) => Problem[]];
+/** One row of a table of rules: the id, and a function that calls `deny` for each violation. */
+export type Rule<Subject> = readonly [keyof typeof DENIALS, (subject: Subject, deny: Deny) => void];
 
 /** With `only`, other rules are not run, and so read no facts. */
-export function applyRules<Subject>(
-  rules: readonly Rule<Subject>[],
-  subject: Subject,
-  only?: ReadonlySet<DenialId>,
-): Violation[] {
-  const violations: Violation[] = [];
-  for (const [rule, check] of rules) {
-    if (only?.has(rule) === false) continue;
-    for (const problem of check(subject)) violations.push({ severity: 'violation', rule, ...problem });
+export function applyRules<Subject>(rules: readonly Rule<Subject>[], subject: Subject, only?: RuleId[]): Finding[] {
+  const violations: Finding[] = [];
+  for (const [rule, check] of rules.filter(([id]) => only?.includes(id) ?? true)) {
+    check(subject, (path, message, more) => violations.push({ severity: 'violation', rule, path, message, ...more }));
   }
   return violations;
 }
 
-export interface Verdict {
-  violations: Violation[];
-  warnings: Finding[];
+/** The text of a denial's Event. It holds none of the user's words. */
+export function summarizeDenial(violations: readonly Finding[]): string {
+  const broken = Object.entries(DENIALS).filter(([id]) => violations.some(({ rule }) => rule === id));
+  return `paasgate denied this PaasNS: ${broken.map(([id, text]) => `[${id}] ${text}`).join('; ')}`;
 }

@@ -8,10 +8,10 @@ import { declares, isUnder, ownPartOf, prefixesOf } from './naming.ts';
  */
 export class Hierarchy {
   private readonly settled = new Map<string, Map<string, NamespaceClaim>>();
-  /** Paas whose answers rest on another Paas's objects, or the reverse. */
+  /** Paas that have a rival. A change in one of them can change the answers for the others. */
   private readonly entangled = new Set<string>();
 
-  /** A claim that `isVouchedFor` stands without a look at what is above it. */
+  /** A claim for which `isVouchedFor` is true counts as declared, so the facts above it are not read. */
   constructor(
     readonly facts: PaasFacts,
     private readonly isVouchedFor: (paas: string, namespace: string) => boolean = () => false,
@@ -30,7 +30,7 @@ export class Hierarchy {
     return prefixesOf(namespace).filter((paas) => this.claims(paas, namespace));
   }
 
-  /** Here and below, the namespace must start with the Paas's name. */
+  /** In `claims`, `owns` and `requestersOf`, the namespace must start with the Paas's name. */
   claims(paas: string, namespace: string): boolean {
     return this.claimOf(paas, namespace)?.stands.possibly ?? false;
   }
@@ -64,13 +64,13 @@ export class Hierarchy {
     const open: NamespaceClaim[] = [];
     const wanted = this.findOrOpen(paas, namespace, open);
     if (open.length === 0) return wanted;
-    // The list grows as it is walked: a loop, since a stack may be deeper than the call stack.
+    // `link` appends to `open`. Recursion would overflow the call stack on a deep stack of namespaces.
     for (const claim of open) this.link(claim, open);
     settle(open);
     return wanted;
   }
 
-  /** Undefined if nothing asks for the namespace. Such names are not remembered, since anyone can make them up. */
+  /** Undefined if nothing asks for the namespace. That answer is not remembered, since anyone can make names up. */
   private findOrOpen(name: string, namespace: string, open: NamespaceClaim[]): NamespaceClaim | undefined {
     const known = this.settled.get(name)?.get(namespace);
     if (known) return known;

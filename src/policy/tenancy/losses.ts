@@ -26,12 +26,8 @@ export function lossesOfPaas(old: Paas, next: Paas | undefined, facts: PaasFacts
   const isOperatorsOwn = ({ namespace }: PaasNsRef): boolean => namespace === old.name;
   const before = suppose(facts, old.name, old, isOperatorsOwn);
   const after = suppose(facts, old.name, next, isOperatorsOwn);
-  const change = next
-    ? `Dropping ${listOf(
-        dropped.map((name) => quote(name)),
-        3,
-      )}`
-    : `Deleting Paas ${quote(old.name)}`;
+  const quoted = dropped.map((name) => quote(name));
+  const change = next ? `Dropping ${listOf(quoted, 3)}` : `Deleting Paas ${quote(old.name)}`;
   return losses(change, old.name, dropped, before, after);
 }
 

@@ -1,5 +1,8 @@
 // One inner model for both generations of the operator's API.
 import type { V1Namespace } from '@kubernetes/client-node';
+import { RE2JS, RE2JSException } from 're2js';
+import { quote } from '../../common/text.ts';
+import type { Finding } from '../finding.ts';
 import type { PaasConfigObject, PaasNsObject, PaasObject, Quotas } from './objects.schema.ts';
 
 export const PAAS_GROUP = 'cpet.belastingdienst.nl';
@@ -40,8 +43,10 @@ export interface PaasConfig {
   name: string;
   active: boolean;
   capabilitiesWithQuota: readonly string[];
-  paasNsPattern: string | undefined;
-  namespacePattern: string | undefined;
+  paasNsPattern: RE2JS | undefined;
+  namespacePattern: RE2JS | undefined;
+  /** One for each pattern that does not compile. Such a pattern checks nothing, so that it locks no team out. */
+  findings: Finding[];
 }
 
 /** All that the tenancy policy knows of a cluster. */
@@ -65,7 +70,7 @@ export function readPaas({ apiVersion, metadata, spec = {} }: PaasObject, served
     name: metadata.name,
     legacy: isV1alpha1 && servedVersion !== 'v1alpha2',
     terminating: Boolean(metadata.deletionTimestamp),
-    // In v1alpha1 a capability's key hides the same name here, enabled or not.
+    // In v1alpha1 a capability, enabled or not, hides the same name in `spec.namespaces`.
     namespaces: new Map<string, string | number>(
       entries.filter(([name]) => !(isV1alpha1 && Object.hasOwn(capabilities, name))),
     ),
@@ -78,7 +83,7 @@ export function readPaasNs({ metadata, spec = {} }: PaasNsObject, namespace: str
   return {
     name: metadata.name,
     namespace,
-    // The operator's older docs spell it with a capital. Go clients send "" for a field that is not set.
+    // The operator's older docs spell the field `Paas`. Go clients send "" for a field that is not set.
     paas: spec.paas || spec.Paas || undefined,
     groups: spec.groups ?? [],
     terminating: Boolean(metadata.deletionTimestamp),
@@ -86,15 +91,33 @@ export function readPaasNs({ metadata, spec = {} }: PaasNsObject, namespace: str
 }
 
 export function readPaasConfig({ metadata, spec = {}, status }: PaasConfigObject): PaasConfig {
-  const forPaasNs = spec.validations?.paasNs?.name || undefined;
-  const forNamespaces = spec.validations?.paas?.namespaceName || undefined;
+  const findings: Finding[] = [];
+  const compile = (pattern: string | undefined, ...field: string[]): RE2JS | undefined => {
+    try {
+      return pattern ? RE2JS.compile(pattern) : undefined;
+    } catch (error) {
+      if (!(error instanceof RE2JSException)) throw error;
+      const message = `The pattern ${quote(pattern ?? '')} does not compile, so no name is checked against it. Correct it, in Go's syntax: ${quote(error.message, 200)}`;
+      findings.push({
+        severity: 'not-checked',
+        rule: 'invalid-pattern',
+        path: ['spec', 'validations', ...field],
+        message,
+      });
+      return undefined;
+    }
+  };
+  const { paas, paasNs } = spec.validations ?? {};
+  const forPaasNs = compile(paasNs?.name, 'paasNs', 'name');
+  const forNamespaces = compile(paas?.namespaceName, 'paas', 'namespaceName');
   const capabilities = Object.entries(spec.capabilities ?? {});
   return {
     name: metadata.name,
     active: status?.conditions?.some(({ type, status }) => type === 'Active' && status === 'True') ?? false,
     capabilitiesWithQuota: capabilities.filter(([, { quotas }]) => hasQuota(quotas)).map(([name]) => name),
-    paasNsPattern: forPaasNs ?? forNamespaces,
-    namespacePattern: forNamespaces ?? forPaasNs,
+    paasNsPattern: paasNs?.name ? forPaasNs : forNamespaces,
+    namespacePattern: paas?.namespaceName ? forNamespaces : forPaasNs,
+    findings,
   };
 }
 

@@ -1,9 +1,8 @@
 // The rules on a namespace that is newly asked for, by a PaasNS or by a Paas.
-import { RE2JS } from 're2js';
 import { isDnsLabel, MAX_LABEL_LENGTH } from '../../common/names.ts';
 import { count, type FieldPath, printable, quote } from '../../common/text.ts';
 import { type Finding, warning } from '../finding.ts';
-import type { Problem, Rule } from './catalogue.ts';
+import type { Deny, Rule } from './catalogue.ts';
 import type { Hierarchy } from './hierarchy.ts';
 import { ADOPT_BY, type Paas, type PaasNsRef } from './model.ts';
 import { declares, ownPartOf, prefixesOf } from './naming.ts';
@@ -14,19 +13,19 @@ export interface NewName {
   /** The namespace that is asked for. */
   target: string;
   path: FieldPath;
-  /** Which of the PaasConfig's patterns holds for the own part. */
+  /** The PaasConfig's pattern that the name must match, without its Paas's prefix. */
   pattern?: 'paasNsPattern' | 'namespacePattern';
   /** The PaasNS that asks, if one does. */
   paasNs?: PaasNsRef;
 }
 
 export const NAME_RULES: Rule<NewName>[] = [
-  ['invalid-namespace-name', (name) => (isDnsLabel(name.target) ? failsPattern(name) : notALabel(name))],
+  ['invalid-namespace-name', (name, deny) => (isDnsLabel(name.target) ? failsPattern : notALabel)(name, deny)],
   ['namespace-already-claimed', alreadyClaimed],
   ['namespace-not-adoptable', notAdoptable],
 ];
 
-/** What else in the Paas asks for the name that a PaasNS asks for, in words. */
+/** Describes the other object of the same Paas that asks for a PaasNS's namespace, if there is one. */
 export function otherClaimOn({ hierarchy, paas, target, paasNs }: NewName): string | undefined {
   if (!paasNs) return undefined;
   if (declares(paas, target, hierarchy.facts)) return `Paas ${quote(paas.name)} itself`;
@@ -39,7 +38,7 @@ export function duplicateClaim(namespace: string, other: string, path: FieldPath
   return warning('duplicate-claim', message, path);
 }
 
-function notALabel({ paas, target, path }: NewName): Problem[] {
+function notALabel({ paas, target, path }: NewName, deny: Deny): void {
   const room = MAX_LABEL_LENGTH - (target === paas.name ? 0 : paas.name.length + 1);
   const problems = [];
   if (target.length > MAX_LABEL_LENGTH) {
@@ -52,53 +51,40 @@ function notALabel({ paas, target, path }: NewName): Problem[] {
   if (/[^-a-z0-9]|-$/.test(target) || problems.length === 0) {
     problems.push('is no DNS label. Use only a-z, 0-9 and "-", and end with a letter or digit.');
   }
-  return [{ path, message: `The resulting namespace ${quote(target)} ${problems.join(' It also ')}` }];
+  deny(path, `The resulting namespace ${quote(target)} ${problems.join(' It also ')}`);
 }
 
-function failsPattern({ hierarchy, paas, target, path, pattern: which }: NewName): Problem[] {
+function failsPattern({ hierarchy, paas, target, path, pattern: which }: NewName, deny: Deny): void {
   const pattern = which && hierarchy.facts.activeConfig()?.[which];
-  if (pattern === undefined) return [];
   const ownPart = ownPartOf(paas.name, target);
-  if (matches(pattern, ownPart)) return [];
-  const message = `The name ${quote(ownPart)} does not match this cluster's pattern ${printable(pattern)} (from its PaasConfig). Choose a name that does.`;
-  return [{ path, message }];
+  // The match is unanchored, as in Go.
+  if (!pattern || pattern.test(ownPart)) return;
+  const message = `The name ${quote(ownPart)} does not match this cluster's pattern ${printable(pattern.pattern())} (from its PaasConfig). Choose a name that does.`;
+  deny(path, message);
 }
 
-function alreadyClaimed({ hierarchy, paas, target, path }: NewName): Problem[] {
+function rivalsFor({ hierarchy, paas, target }: NewName): string[] {
   // No namespace can have a longer name, and each hyphen in it would cost a look-up.
   if (target.length > MAX_LABEL_LENGTH) return [];
-  const rivals = prefixesOf(target).filter((rival) => rival !== paas.name && hierarchy.claims(rival, target));
-  if (rivals.length === 0) return [];
-  const message = `The resulting namespace ${quote(target)} is already claimed by another Paas. Choose another name.`;
-  return [{ path, message, confidential: `claimed by ${rivals.join(', ')}` }];
+  return prefixesOf(target).filter((rival) => rival !== paas.name && hierarchy.claims(rival, target));
 }
 
-function notAdoptable(name: NewName): Problem[] {
+function alreadyClaimed(name: NewName, deny: Deny): void {
+  const rivals = rivalsFor(name);
+  if (rivals.length === 0) return;
+  const message = `The resulting namespace ${quote(name.target)} is already claimed by another Paas. Choose another name.`;
+  deny(name.path, message, { confidential: `claimed by ${rivals.join(', ')}` });
+}
+
+function notAdoptable(name: NewName, deny: Deny): void {
   const { hierarchy, paas, target, path } = name;
   const existing = hierarchy.facts.namespace(target);
-  if (!existing || existing.holder === paas.name) return [];
-  if (otherClaimOn(name) && hierarchy.owns(paas.name, target)) return [];
-  const fix =
-    existing.holder || alreadyClaimed(name).length > 0
-      ? 'Choose another name.'
-      : `Choose another name, or if that is what you want, have an admin run: kubectl annotate namespace ${target} ${ADOPT_BY}=${paas.name}`;
+  if (!existing || existing.holder === paas.name) return;
+  if (otherClaimOn(name) && hierarchy.owns(paas.name, target)) return;
+  const adoptable = existing.holder || rivalsFor(name).length > 0 ? undefined : target;
+  const fix = adoptable
+    ? `Choose another name, or if that is what you want, have an admin run: kubectl annotate namespace ${target} ${ADOPT_BY}=${paas.name}`
+    : 'Choose another name.';
   const message = `The namespace ${quote(target)} already exists outside Paas ${quote(paas.name)}. The operator would take it over, and delete it with this claim. ${fix}`;
-  return [{ path, message, confidential: existing.holder && `held by ${existing.holder}` }];
-}
-
-/** A PaasConfig has two patterns, so a few places hold all that are in use. */
-const MAX_COMPILED = 8;
-const compiled = new Map<string, RE2JS | undefined>();
-
-/** Unanchored, as in Go. A pattern that does not compile is the admin's fault, and must not lock all teams out. */
-function matches(pattern: string, text: string): boolean {
-  if (!compiled.has(pattern)) {
-    if (compiled.size === MAX_COMPILED) compiled.clear();
-    try {
-      compiled.set(pattern, RE2JS.compile(pattern));
-    } catch {
-      compiled.set(pattern, undefined);
-    }
-  }
-  return compiled.get(pattern)?.test(text) ?? true;
+  deny(path, message, { adoptable, confidential: existing.holder && `held by ${existing.holder}` });
 }

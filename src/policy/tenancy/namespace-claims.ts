@@ -1,6 +1,6 @@
-// Claims depend on each other: one stands if a namespace above it is owned, and owns if no rival's claim stands.
-// Two Paas can so undercut each other in a circle. Narrowing "possibly" and widening "surely" in turn until
-// nothing moves gives one answer whatever the order, in which a namespace in such a deadlock is nobody's.
+// A claim stands if its Paas owns a parent namespace, and a Paas owns a namespace if no rival's claim stands. Two Paas
+// can thus undercut each other in a circle. `settle` computes the well-founded model of these rules, by alternating
+// fixpoints: the answer does not depend on any order, and a namespace in such a circle belongs to no Paas.
 
 type Certainty = 'surely' | 'possibly';
 
@@ -9,7 +9,7 @@ export interface NamespaceClaim {
   paas: string;
   namespace: string;
   holder: string | undefined;
-  /** It needs no parent. */
+  /** The Paas's own spec asks for the namespace, so the claim needs no parent. */
   declared: boolean;
   /** The same Paas's claims on the namespaces whose PaasNS objects ask for this one. */
   parents: NamespaceClaim[];

@@ -13,7 +13,7 @@ export function namespaceFor(paas: string, ownPart: string): string {
   return `${paas}-${ownPart}`;
 }
 
-/** Empty for the system namespace. */
+/** The namespace's name without its Paas's prefix. Empty for the system namespace. */
 export function ownPartOf(paas: string, namespace: string): string {
   return namespace.slice(paas.length + 1);
 }

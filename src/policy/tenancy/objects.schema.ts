@@ -23,7 +23,7 @@ export type PaasConfigObject = CustomObject<{
   validations?: { paas?: { namespaceName?: string }; paasNs?: { name?: string } };
 }> & { status?: { conditions?: { type?: string; status?: string }[] } };
 
-/** Each entry costs a rule time and memory. These are far above any real use, and fit in the Pod's memory. */
+/** Limits on the entries of one object. They are far above any real use, and keep a review within the Pod's memory. */
 const MAX_NAMESPACES = 50_000;
 const MAX_ENTRIES = 1000;
 

@@ -1,6 +1,6 @@
 import { quote } from '../../common/text.ts';
 import type { Finding } from '../finding.ts';
-import { applyRules, type Verdict, type Violation } from './catalogue.ts';
+import { applyRules } from './catalogue.ts';
 import type { Hierarchy } from './hierarchy.ts';
 import { lossesOfPaas } from './losses.ts';
 import type { Paas, PaasNsRef } from './model.ts';
@@ -9,9 +9,9 @@ import { type Declaration, declarationsOf, declares } from './naming.ts';
 import { judgeRevived } from './revival.ts';
 
 /** Judges the names that the Paas newly claims: all of them, or on an update those that `old` did not. */
-export function judgePaas(paas: Paas, old: Paas | undefined, hierarchy: Hierarchy): Verdict {
+export function judgePaas(paas: Paas, old: Paas | undefined, hierarchy: Hierarchy): Finding[] {
   const { facts } = hierarchy;
-  const violations: Violation[] = [];
+  const violations: Finding[] = [];
   const warnings: Finding[] = old ? lossesOfPaas(old, paas, facts) : [];
   const added: Declaration[] = [];
   const declarations = declarationsOf(paas, facts);
@@ -31,10 +31,10 @@ export function judgePaas(paas: Paas, old: Paas | undefined, hierarchy: Hierarch
     const own = applyRules(NAME_RULES, name);
     violations.push(...(own.length > 0 ? own : judgeRevived(name, judged)));
   }
-  return { violations, warnings };
+  return [...violations, ...warnings];
 }
 
-/** The operator's own PaasNS objects, in the system namespace, only mirror the Paas. */
+/** A team's PaasNS that asks for the namespace. Those in the system namespace are the operator's copies of the Paas. */
 function teamsRequester(paas: string, namespace: string, hierarchy: Hierarchy): PaasNsRef | undefined {
   return hierarchy.requestersOf(paas, namespace).find((paasNs) => paasNs.namespace !== paas);
 }

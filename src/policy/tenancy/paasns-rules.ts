@@ -1,7 +1,7 @@
 import { nearest } from '../../common/nearest.ts';
 import { listOf, quote } from '../../common/text.ts';
-import { type Finding, warning } from '../finding.ts';
-import { applyRules, type Problem, type Rule, type DenialId, type Verdict, type Violation } from './catalogue.ts';
+import { type Finding, type RuleId, warning } from '../finding.ts';
+import { applyRules, type Deny, type Rule } from './catalogue.ts';
 import type { Hierarchy } from './hierarchy.ts';
 import type { PaasNs } from './model.ts';
 import { duplicateClaim, NAME_RULES, type NewName, otherClaimOn } from './name-rules.ts';
@@ -29,31 +29,26 @@ const CREATE_RULES: Rule<Placed>[] = [
 
 const NAME = ['metadata', 'name'];
 const NAMESPACE = ['metadata', 'namespace'];
-/** Finding the nearest key is slow enough to matter in a list of thousands. */
+/** Only this many unknown groups get a "Did you mean", which is slow in a list of thousands. */
 const MAX_SUGGESTIONS = 20;
 
-/** The PaasNS itself may or may not be among the hierarchy's facts. With `only`, nothing else is looked at. */
-export function judgePaasNs(
-  paasNs: PaasNs,
-  old: PaasNs | undefined,
-  hierarchy: Hierarchy,
-  only?: ReadonlySet<DenialId>,
-): Verdict {
+/** The PaasNS itself may or may not be among the hierarchy's facts. With `only`, no other rule is run. */
+export function judgePaasNs(paasNs: PaasNs, old: PaasNs | undefined, hierarchy: Hierarchy, only?: RuleId[]): Finding[] {
   const paas = hierarchy.ownerOf(paasNs.namespace);
-  if (!paas) return { violations: old ? [] : [outsideHierarchy(paasNs)], warnings: [] };
+  if (!paas) return old ? [] : [outsideHierarchy(paasNs)];
 
   const isOperatorsOwn =
     paasNs.namespace === paas.name && (paas.namespaces.has(paasNs.name) || paas.capabilities.has(paasNs.name));
-  if (isOperatorsOwn) return { violations: [], warnings: [] };
+  if (isOperatorsOwn) return [];
 
   const target = namespaceFor(paas.name, paasNs.name);
   const placed: Placed = { hierarchy, paas, target, path: NAME, pattern: 'paasNsPattern', paasNs, old };
   const violations = applyRules(old ? UPDATE_RULES : CREATE_RULES, placed, only);
-  if (old ?? only) return { violations, warnings: [] };
-  return { violations: violations.length > 0 ? violations : judgeRevived(placed), warnings: warningsOf(placed) };
+  if (old ?? only) return violations;
+  return [...(violations.length > 0 ? violations : judgeRevived(placed)), ...warningsOf(placed)];
 }
 
-function outsideHierarchy({ namespace }: PaasNs): Violation {
+function outsideHierarchy({ namespace }: PaasNs): Finding {
   return {
     severity: 'violation',
     rule: 'paasns-outside-hierarchy',
@@ -64,38 +59,38 @@ function outsideHierarchy({ namespace }: PaasNs): Violation {
   };
 }
 
-function wrongPaas({ paasNs, old, paas }: Placed): Problem[] {
-  if (paasNs.paas === undefined || paasNs.paas === paas.name || paasNs.paas === old?.paas) return [];
+function wrongPaas({ paasNs, old, paas }: Placed, deny: Deny): void {
+  if (paasNs.paas === undefined || paasNs.paas === paas.name || paasNs.paas === old?.paas) return;
   const message = `The namespace ${quote(paasNs.namespace)} belongs to Paas ${quote(paas.name)}, not to ${quote(paasNs.paas)}. Set spec.paas to ${quote(paas.name)}.`;
-  return [{ path: ['spec', 'paas'], message }];
+  deny(['spec', 'paas'], message);
 }
 
-function unknownGroups({ paasNs, old, paas }: Placed): Problem[] {
-  if (paasNs.groups.every((group) => paas.groups.has(group))) return [];
+function unknownGroups({ paasNs, old, paas }: Placed, deny: Deny): void {
+  if (paasNs.groups.every((group) => paas.groups.has(group))) return;
   const keys = [...paas.groups];
   const quoted = keys.map((key) => quote(key));
   const fix = keys.length > 0 ? `Use one of ${listOf(quoted, 10)}, or add it` : 'Remove it here, or add it';
   const standing = new Set(old?.groups);
   const unknown = [...paasNs.groups.entries()].filter(([, group]) => !paas.groups.has(group) && !standing.has(group));
-  return unknown.map(([index, group], rank) => {
+  for (const [rank, [index, group]] of unknown.entries()) {
     const guess = rank < MAX_SUGGESTIONS ? nearest(group, keys) : undefined;
     const message = `Paas ${quote(paas.name)} has no group ${quote(group)}. ${guess ? `Did you mean ${quote(guess)}? ` : ''}${fix} to the Paas's spec.groups.`;
-    return { path: ['spec', 'groups', index], message };
-  });
+    deny(['spec', 'groups', index], message);
+  }
 }
 
-function paasTerminating({ paas }: Placed): Problem[] {
-  if (!paas.terminating) return [];
+function paasTerminating({ paas }: Placed, deny: Deny): void {
+  if (!paas.terminating) return;
   const message = `Paas ${quote(paas.name)} is being deleted, and its namespaces with it. Create the Paas again once it is gone, or use another.`;
-  return [{ path: NAMESPACE, message }];
+  deny(NAMESPACE, message);
 }
 
-function loop({ paasNs, paas, target, hierarchy }: Placed): Problem[] {
-  if (!stackedOn(paas.name, [target], hierarchy.facts).has(paasNs.namespace)) return [];
+function loop({ paasNs, paas, target, hierarchy }: Placed, deny: Deny): void {
+  if (!stackedOn(paas.name, [target], hierarchy.facts).has(paasNs.namespace)) return;
   const where =
     target === paasNs.namespace ? 'the namespace that it lives in' : `which ${quote(paasNs.namespace)} is stacked on`;
   const message = `This PaasNS asks for ${quote(target)}, ${where}. The operator would follow that loop forever. Choose another name than ${quote(paasNs.name)}, or another namespace.`;
-  return [{ path: NAME, message }];
+  deny(NAME, message);
 }
 
 function warningsOf(placed: Placed): Finding[] {

@@ -1,19 +1,20 @@
 // Orphaned PaasNS objects in a newly claimed namespace come to life, and the Paas then claims their names too.
 import { quote } from '../../common/text.ts';
-import { applyRules, type Violation } from './catalogue.ts';
+import type { Finding } from '../finding.ts';
+import { applyRules } from './catalogue.ts';
 import type { PaasNsRef } from './model.ts';
 import { NAME_RULES, type NewName } from './name-rules.ts';
 import { namespaceFor, stackedOn } from './naming.ts';
 
 /** `judged` holds the names that need no second look, and gains those that are judged here. */
-export function judgeRevived(name: NewName, judged?: Set<string>): Violation[] {
+export function judgeRevived(name: NewName, judged?: Set<string>): Finding[] {
   const { hierarchy, paas, path } = name;
   const { facts } = hierarchy;
   if (facts.paasNsIn(name.target).length === 0 || hierarchy.claims(paas.name, name.target)) return [];
   const seen = (judged ?? new Set<string>()).add(name.target);
   const revived = [name.target];
 
-  function judgeOrphan({ name: ownPart, namespace }: PaasNsRef): Violation[] {
+  function judgeOrphan({ name: ownPart, namespace }: PaasNsRef): Finding[] {
     const target = namespaceFor(paas.name, ownPart);
     if (seen.has(target)) {
       if (!stackedOn(paas.name, [target], facts).has(namespace)) return [];
@@ -23,12 +24,12 @@ export function judgeRevived(name: NewName, judged?: Set<string>): Violation[] {
     if (hierarchy.claims(paas.name, target)) return [];
     seen.add(target);
     const found = applyRules(NAME_RULES, { hierarchy, paas, target, path, pattern: 'paasNsPattern' });
-    // A namespace that is refused may be another tenant's, and so may the names of the PaasNS objects in it.
+    // The walk stops at a refused namespace: it may be another tenant's, whose PaasNS objects must not be named.
     if (found.length === 0) revived.push(target);
     return found;
   }
 
-  const violations: Violation[] = [];
+  const violations: Finding[] = [];
   for (const namespace of revived) {
     for (const orphan of facts.paasNsIn(namespace)) {
       const cause = `This revives the orphaned PaasNS ${quote(orphan.name)} in ${quote(namespace)}; delete that one first.`;

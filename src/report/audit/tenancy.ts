@@ -1,10 +1,12 @@
 import { fieldName, quote } from '../../common/text.ts';
 import type { Inventory } from '../../cache/inventory.ts';
-import type { HeldNamespace, PaasNs } from '../../policy/tenancy/model.ts';
+import type { Finding } from '../../policy/finding.ts';
+import type { HeldNamespace, PaasConfig, PaasNs } from '../../policy/tenancy/model.ts';
 import { isUnder } from '../../policy/tenancy/naming.ts';
-import { type Change, judge } from '../../policy/tenancy/policy.ts';
+import { judgePaas } from '../../policy/tenancy/paas-rules.ts';
+import { judgePaasNs } from '../../policy/tenancy/paasns-rules.ts';
 import type { Coverage } from '../coverage.ts';
-import type { ReportedFinding } from '../finding.ts';
+import type { ObjectName, ReportedFinding } from '../finding.ts';
 import { seesAllClaimsOn } from '../unknowns.ts';
 
 export interface Facts {
@@ -15,38 +17,46 @@ export interface Facts {
 /** Judges each stored object as if it were created today. `only` confines that to some namespaces and their Paas. */
 export function auditTenancy(facts: Facts, allPaasNs: readonly PaasNs[], only?: readonly string[]): ReportedFinding[] {
   const { inventory } = facts;
+  const { hierarchy } = inventory;
   const isWanted = (namespace: string): boolean => only?.includes(namespace) ?? true;
-  const wantedPaas = only && new Set(only.flatMap((namespace) => inventory.hierarchy.claimantsOf(namespace)));
-  const allPaas = inventory.stores.paas.values().filter(({ name }) => wantedPaas?.has(name) ?? true);
+  const wantedPaas = only && new Set(only.flatMap((namespace) => hierarchy.claimantsOf(namespace)));
   return [
-    ...allPaas.flatMap((object) => findingsOn({ kind: 'Paas', apiVersion: '', object }, facts)),
+    ...auditConfig(inventory.activeConfig()),
+    ...inventory.stores.paas
+      .values()
+      .filter(({ name, terminating }) => !terminating && (wantedPaas?.has(name) ?? true))
+      .flatMap((paas) => report({ kind: 'Paas', name: paas.name }, judgePaas(paas, undefined, hierarchy))),
     ...allPaasNs
-      .filter(({ namespace }) => isWanted(namespace))
-      .flatMap((object) => findingsOn({ kind: 'PaasNS', apiVersion: '', object }, facts)),
+      .filter(({ namespace, terminating }) => !terminating && isWanted(namespace))
+      .flatMap((paasNs) => auditPaasNs(paasNs, facts)),
     ...orphanedNamespaces(facts)
       .filter(({ name }) => isWanted(name))
       .map(orphanFinding),
   ];
 }
 
-function findingsOn(change: Change, { inventory, coverage }: Facts): ReportedFinding[] {
-  const namespace = change.kind === 'PaasNS' ? change.object.namespace : undefined;
-  const object = { kind: change.kind, namespace, name: change.object.name };
-  const { violations, warnings } = judge(change, inventory.hierarchy);
-  return (
-    [...violations, ...warnings]
-      // A PaasNS that goes with its Paas has done nothing wrong.
-      .filter(({ rule }) => rule !== 'paas-terminating')
-      .map(({ severity, rule, path, message, confidential }) => {
-        if (rule === 'paasns-outside-hierarchy' && !seesAllClaimsOn(namespace ?? '', coverage)) {
-          const doubt = 'No Paas that you may read claims its namespace.';
-          return { severity: 'not-checked', rule: 'facts-lacking', object, message: doubt };
-        }
-        // Whoever runs this has read the other Paas with their own rights.
-        const whole = confidential ? `${message} (It is ${confidential}.)` : message;
-        return { severity, rule, object, field: fieldName(path), message: whole };
-      })
-  );
+export function auditConfig(config: PaasConfig | undefined): ReportedFinding[] {
+  return config ? report({ kind: 'PaasConfig', name: config.name }, config.findings) : [];
+}
+
+function auditPaasNs(paasNs: PaasNs, { inventory: { hierarchy }, coverage }: Facts): ReportedFinding[] {
+  const { namespace, name } = paasNs;
+  const object = { kind: 'PaasNS', namespace, name };
+  if (!hierarchy.ownerOf(namespace) && !seesAllClaimsOn(namespace, coverage)) {
+    const message = 'No Paas that you may read claims its namespace.';
+    return [{ severity: 'not-checked', rule: 'facts-lacking', object, message }];
+  }
+  // A PaasNS that is deleted along with its Paas has done nothing wrong.
+  const findings = judgePaasNs(paasNs, undefined, hierarchy).filter(({ rule }) => rule !== 'paas-terminating');
+  return report(object, findings);
+}
+
+/** A report may name other tenants, since its user has read them with their own rights. */
+function report(object: ObjectName, findings: Finding[]): ReportedFinding[] {
+  return findings.map(({ severity, rule, path, message, confidential }) => {
+    const whole = confidential ? `${message} (It is ${confidential}.)` : message;
+    return { severity, rule, object, field: fieldName(path), message: whole };
+  });
 }
 
 /** The namespaces that name a Paas as their holder, while it does not ask for them. */

@@ -31,7 +31,7 @@ export function check(
   applyTo(world, entries);
   const tenancy = new TenancyCheck(world, entries, settings.paas);
   const predictions = predictWorkloads(world, entries, settings.fsGroup);
-  const findings = [...gapsIn(world.coverage), ...templates.map(unrendered)];
+  const findings = [...gapsIn(world.coverage), ...templates.map(unrendered), ...tenancy.configFindings];
   const workloads: WorkloadReport[] = [];
   for (const entry of entries) {
     const { kind, namespace, name, document, at } = entry;

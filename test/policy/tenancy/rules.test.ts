@@ -1,8 +1,9 @@
 import t from 'tap';
-import { summarizeDenial } from '../../../src/policy/tenancy/policy.ts';
+import { summarizeDenial } from '../../../src/policy/tenancy/catalogue.ts';
 import { fieldName } from '../../../src/common/text.ts';
 import { withDefaults } from '../../../src/policy/settings.ts';
 import { PaasHandler } from '../../../src/webhook/paas.ts';
+import { inventoryOf } from '../../support/inventory.ts';
 import { GROUP, namespace, paas, paasConfig, paasNs, review } from '../../support/objects.ts';
 import { objectsOf, world } from './world.ts';
 
@@ -298,7 +299,7 @@ t.test('modes and exemptions', async (t) => {
   const softened = [/^! .*\[paasns-outside-hierarchy\] Would be denied: /];
   const settings = { exempt: { users: ['velero'], groups: ['restorers'] } };
   says(t, submit('x/y', { settings: { mode: 'warn' } }), softened, 'warn');
-  const off = new PaasHandler(withDefaults({ paas: { mode: 'off' } }).paas, {});
+  const off = new PaasHandler(withDefaults({ paas: { mode: 'off' } }).paas, { cache: { inventory: inventoryOf() } });
   t.strictSame(off.review(review(paasNs('x/y')).request, Infinity), { outcome: 'ignored', warnings: [], patch: [] });
   says(t, submit('x/y', { settings, user: { username: 'velero' } }), softened, 'an exempt user');
   says(t, submit('x/y', { settings, user: { username: 'jo', groups: ['restorers'] } }), softened, 'an exempt group');

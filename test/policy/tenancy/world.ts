@@ -1,4 +1,5 @@
-import { readPaas, readPaasNs } from '../../../src/policy/tenancy/model.ts';
+import { isViolation } from '../../../src/policy/finding.ts';
+import { readChange } from '../../../src/policy/tenancy/change.ts';
 import { enforce, judge } from '../../../src/policy/tenancy/policy.ts';
 import { withDefaults } from '../../../src/policy/settings.ts';
 import { inventoryOf } from '../../support/inventory.ts';
@@ -25,17 +26,16 @@ const flatten = (things) => things.flatMap((thing) => (typeof thing === 'string'
 /** A cluster that holds these objects and sketches. */
 export function world(...things) {
   const { hierarchy } = inventoryOf(...flatten(things));
-  const read = (object) => (object.kind === 'Paas' ? readPaas(object) : readPaasNs(object, object.metadata.namespace));
   function submit(thing, { old = undefined, isDeletion = false, settings = {}, user = undefined } = {}) {
     const [object, before] = flatten([thing, old ?? []]);
-    const change = {
-      kind: object.kind,
-      apiVersion: object.apiVersion,
-      object: read(object),
-      old: before && read(before),
-      isDeletion,
-    };
-    return enforce(judge(change, hierarchy), withDefaults({ paas: settings }).paas, user);
+    const operation = isDeletion ? 'DELETE' : before ? 'UPDATE' : 'CREATE';
+    const request = { operation, namespace: object.metadata.namespace, object, oldObject: before ?? object };
+    const findings = enforce(
+      judge(readChange(object.kind, request), hierarchy),
+      withDefaults({ paas: settings }).paas,
+      user,
+    );
+    return { violations: findings.filter(isViolation), warnings: findings.filter((found) => !isViolation(found)) };
   }
   return { hierarchy, submit };
 }
