@@ -51,6 +51,18 @@ bench-node-age: build tools ## Time the restore of 5,000 Nodes; NODES=number cha
 test-monitoring: build tools ## Test the alerts and the dashboard; needs prometheus and promtool
 	npx tap test/e2e/monitoring/alerts.ts test/e2e/monitoring/queries.ts
 
+DATASTORE_TESTS := test/e2e/node-age*.test.ts test/e2e/faults/*.test.ts
+
+.PHONY: test-etcd
+test-etcd: build tools ## Run node-age's tests and the fault tests on the etcd at PAASGATE_ETCD
+	$(if $(PAASGATE_ETCD),,$(error set PAASGATE_ETCD to the path of an etcd program))
+	npx tap $(DATASTORE_TESTS) test/node-age/connection.test.ts
+
+.PHONY: test-kine
+test-kine: build tools ## Run them on the kine at PAASGATE_KINE, over SQLite
+	$(if $(PAASGATE_KINE),,$(error set PAASGATE_KINE to the path of a kine program))
+	npx tap $(DATASTORE_TESTS)
+
 .PHONY: soak
 soak: build tools ## Put two replicas under load and faults for ten minutes; MINUTES=number changes that
 	$(TSX) test/tools/soak/soak.ts

@@ -1,6 +1,6 @@
 # A template that never runs by itself:
 #   kubectl -n paasgate-node-age create job --from=cronjob/paasgate-node-age NAME
-# The host paths are kubeadm's.
+# The host paths are kubeadm's. The components beside this file change them.
 apiVersion: batch/v1
 kind: CronJob
 metadata:
@@ -17,14 +17,19 @@ spec:
         spec:
           restartPolicy: Never
           hostNetwork: true
-          automountServiceAccountToken: false
+          serviceAccountName: paasgate-node-age
           enableServiceLinks: false
-          nodeSelector:
-            node-role.kubernetes.io/control-plane: ''
+          affinity:
+            nodeAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                nodeSelectorTerms:
+                  # The label's value is "" on some distributions, and "true" on others.
+                  - matchExpressions: [{ key: node-role.kubernetes.io/control-plane, operator: Exists }]
           tolerations:
-            - key: node-role.kubernetes.io/control-plane
-              operator: Exists
-              effect: NoSchedule
+            - { key: node-role.kubernetes.io/control-plane, operator: Exists }
+            - { key: node-role.kubernetes.io/master, operator: Exists }
+            - { key: node-role.kubernetes.io/etcd, operator: Exists }
+            - { key: CriticalAddonsOnly, operator: Exists }
           containers:
             - name: node-age
               image: paasgate
@@ -34,7 +39,9 @@ spec:
                 - restore
                 - -f
                 - /etc/paasgate/ages.yaml
-                - --distro=kubeadm
+                - --cacert=/etc/etcd/ca.crt
+                - --cert=/etc/etcd/client.crt
+                - --key=/etc/etcd/client.key
                 - --undo-file=/var/lib/paasgate/
                 - --yes
               resources:
@@ -52,9 +59,9 @@ spec:
                 seccompProfile:
                   type: RuntimeDefault
               volumeMounts:
-                - { name: etcd-ca, mountPath: /etc/kubernetes/pki/etcd/ca.crt, readOnly: true }
-                - { name: etcd-cert, mountPath: /etc/kubernetes/pki/apiserver-etcd-client.crt, readOnly: true }
-                - { name: etcd-key, mountPath: /etc/kubernetes/pki/apiserver-etcd-client.key, readOnly: true }
+                - { name: etcd-ca, mountPath: /etc/etcd/ca.crt, readOnly: true }
+                - { name: etcd-cert, mountPath: /etc/etcd/client.crt, readOnly: true }
+                - { name: etcd-key, mountPath: /etc/etcd/client.key, readOnly: true }
                 - { name: ages, mountPath: /etc/paasgate, readOnly: true }
                 - { name: undo, mountPath: /var/lib/paasgate }
           volumes:

@@ -7,6 +7,14 @@ labels:
     includeTemplates: true
 resources:
   - namespace.yaml
+  - rbac.yaml
   - cron-job.yaml
 components:
+  # The Job is for kubeadm. On another distribution, turn on one of these:
+  # - k3s # with etcd
+  # - k3s-kine # with SQLite, which is k3s's default, or another SQL database
+  # - rke2 # with etcd
+  # - talos # with etcd
+  #
+  # - daily-save # saves the ages each day, so that forgetting to save loses nothing
   - ../image

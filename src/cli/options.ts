@@ -29,3 +29,9 @@ export function namespaceName(text: string): string {
   if (!isDnsLabel(text)) throw new InvalidArgumentError('A namespace has at most 63 of a-z, 0-9 and "-".');
   return text;
 }
+
+/** For a path that has no default. An empty one usually comes from a variable that is not set. */
+export function nonEmpty(text: string): string {
+  if (!text) throw new InvalidArgumentError('It must not be empty.');
+  return text;
+}

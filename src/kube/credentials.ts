@@ -20,6 +20,11 @@ export interface Credentials {
   requestOptions(): Promise<RequestOptions>;
 }
 
+/** There is neither a kubeconfig nor a service account. */
+export class NoClusterError extends InputError {}
+
+const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
+
 /** How the library describes the token file of a Pod. */
 interface TokenSource {
   config?: { tokenFile?: string };
@@ -63,8 +68,8 @@ function loadKubeConfig(flag: string | undefined): KubeConfig {
   const listed = process.env.KUBECONFIG || join(homedir(), '.kube', 'config');
   const files = flag === undefined ? listed.split(delimiter).filter((file) => existsSync(file)) : [flag];
   if (files.length === 0) {
-    if (!process.env.KUBERNETES_SERVICE_HOST) {
-      throw new InputError(`no cluster to talk to: there is no kubeconfig at ${listed}; pass --kubeconfig`);
+    if (!process.env.KUBERNETES_SERVICE_HOST || !existsSync(SERVICE_ACCOUNT_TOKEN)) {
+      throw new NoClusterError(`no cluster to talk to: there is no kubeconfig at ${listed}; pass --kubeconfig`);
     }
     merged.loadFromCluster();
     return merged;

@@ -3,13 +3,13 @@ import { FAILSAFE_SCHEMA, YAMLException } from 'js-yaml';
 import { InputError, messageOf } from '../common/errors.ts';
 import { causeOf } from '../common/read-text.ts';
 import { quote } from '../common/text.ts';
-import { isMap, textAt } from '../common/untyped.ts';
+import { isMap, textAt, valueAt } from '../common/untyped.ts';
 import { ANY_TAG, type Outline, outlineOf } from '../common/yaml-outline.ts';
 import { type Ages, checkNodeName, CONFIG_MAP } from './ages.ts';
 import { readSlim } from './slim-nodes.ts';
 import { formatTime, parseTime } from './time.ts';
 
-const AGES_LIMIT_MIB = 2;
+export const AGES_LIMIT_MIB = 2;
 /** With the failsafe schema all is text, so a Node may be called 1234, 1e3 or no. `json` lets a key stand twice. */
 const YAML_OPTIONS = { schema: FAILSAFE_SCHEMA.extend(ANY_TAG), json: true };
 
@@ -27,7 +27,9 @@ export async function readAgesFiles(paths: string[], now: number): Promise<Ages>
       if (!holdsNodes && text.length > AGES_LIMIT_MIB * 2 ** 20) {
         throw new InputError(`it holds more than the limit of ${AGES_LIMIT_MIB} MiB of names and times`);
       }
-      addAges(ages, entriesOf(text), now);
+      const entries = entriesOf(text);
+      if (entries.length === 0) throw new InputError('it names no Node');
+      addAges(ages, entries, now);
     } catch (error) {
       throw new InputError(`${path === '-' ? 'standard input' : path}: ${causeOf(error)}`);
     }
@@ -35,8 +37,18 @@ export async function readAgesFiles(paths: string[], now: number): Promise<Ages>
   return ages;
 }
 
+/** The ages in a text, which may have none. `source` names the text in an error. */
+export function parseAges(text: string, source: string, now: number): Ages {
+  const ages: Ages = new Map();
+  try {
+    addAges(ages, entriesOf(text), now);
+  } catch (error) {
+    throw new InputError(`${source}: ${messageOf(error)}`);
+  }
+  return ages;
+}
+
 function addAges(ages: Ages, entries: Entry[], now: number): void {
-  if (entries.length === 0) throw new InputError('it names no Node');
   for (const { name, time: written, line } of entries) {
     let place = line === undefined ? '' : `line ${line}: `;
     try {
@@ -52,7 +64,7 @@ function addAges(ages: Ages, entries: Entry[], now: number): void {
   }
 }
 
-function entriesOf(text: string): Entry[] {
+export function entriesOf(text: string): Entry[] {
   try {
     const { documents, members } = outlineOf(text, YAML_OPTIONS);
     return documents.flatMap((document) => entriesOfDocument(document, members));
@@ -72,7 +84,9 @@ function entriesOfDocument(document: unknown, members: Outline['members']): Entr
 
   const kind = textAt(document, 'kind');
   if (kind === 'ConfigMap') {
-    return entriesOf(textAt(document, 'data', CONFIG_MAP.key)).map(({ name, time }) => ({ name, time }));
+    const ages = valueAt(document, 'data', CONFIG_MAP.key);
+    if (typeof ages !== 'string') throw new InputError(`it is a ConfigMap without the key ${CONFIG_MAP.key}`);
+    return entriesOf(ages).map(({ name, time }) => ({ name, time }));
   }
   if (Array.isArray(document.items)) {
     if (kind === 'List' || kind === 'NodeList') return document.items.map(entryOfNode);

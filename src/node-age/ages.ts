@@ -17,13 +17,26 @@ export function checkNodeName(name: string): void {
   throw new InputError(`${quote(name)} is not a Node name, which has only lower-case letters, digits, "-" and "."`);
 }
 
+/** Every name of every source, with its oldest time. */
+export function oldestOf(...sources: (Ages | undefined)[]): Ages {
+  const oldest: Ages = new Map();
+  for (const [name, time] of sources.flatMap((ages) => [...(ages ?? [])])) {
+    oldest.set(name, Math.min(time, oldest.get(name) ?? time));
+  }
+  return oldest;
+}
+
 export function formatAges(ages: Ages, indent = ''): string {
   return [...ages]
     .map(([name, time]) => `${indent}${NEEDS_QUOTES.test(name) ? `"${name}"` : name}: "${formatTime(time)}"\n`)
     .join('');
 }
 
-export function formatConfigMap(ages: Ages): string {
+function formatJson(ages: Ages): string {
+  return `${JSON.stringify(Object.fromEntries([...ages].map(([name, time]) => [name, formatTime(time)])), null, 2)}\n`;
+}
+
+function formatConfigMap(ages: Ages): string {
   return `apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -33,3 +46,6 @@ data:
   ${CONFIG_MAP.key}: |
 ${formatAges(ages, '    ')}`;
 }
+
+export const FORMATS = { yaml: formatAges, json: formatJson, configmap: formatConfigMap };
+export type Format = keyof typeof FORMATS;

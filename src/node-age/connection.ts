@@ -1,5 +1,6 @@
 // Turns flags and presets into etcd's endpoints and certificates.
 import { X509Certificate } from 'node:crypto';
+import { resolve } from 'node:path';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { InputError, messageOf } from '../common/errors.ts';
 import { readText } from '../common/read-text.ts';
@@ -17,7 +18,12 @@ export interface EtcdChoice {
 }
 
 export interface Endpoint {
-  url: URL;
+  /** As messages show it. */
+  address: string;
+  /** As gRPC dials it. */
+  target: string;
+  /** The name or IP address that the server's certificate must list. */
+  host: string;
   tls: SecureContext | undefined;
 }
 
@@ -25,10 +31,10 @@ export interface Endpoint {
 export function withPreset(choice: EtcdChoice): Required<EtcdChoice> {
   if (!choice.cert !== !choice.key) throw new InputError('--cert and --key go together; pass both');
   const distro = choice.distro ?? DEFAULT_DISTRO;
-  const { folder, ca, client } = PRESETS[distro];
+  const { endpoint, folder, ca, client } = PRESETS[distro];
   return {
     distro,
-    endpoints: choice.endpoints || DEFAULT_ENDPOINT,
+    endpoints: choice.endpoints || endpoint,
     cacert: choice.cacert || `${folder}/${ca}.crt`,
     cert: choice.cert || `${folder}/${client}.crt`,
     key: choice.key || `${folder}/${client}.key`,
@@ -36,18 +42,27 @@ export function withPreset(choice: EtcdChoice): Required<EtcdChoice> {
 }
 
 export async function loadEndpoints(choice: EtcdChoice): Promise<Endpoint[]> {
-  const urls = withPreset(choice).endpoints.split(',').map(parseEndpoint);
-  const isSecure = (url: URL): boolean => url.protocol === 'https:';
-  const tls = urls.some(isSecure) ? await loadCertificates(choice) : undefined;
-  return urls.map((url) => ({ url, tls: isSecure(url) ? tls : undefined }));
+  const parsed = withPreset(choice).endpoints.split(',').map(parseEndpoint);
+  const tls = parsed.some(({ isSecure }) => isSecure) ? await loadCertificates(choice) : undefined;
+  return parsed.map(({ isSecure, ...endpoint }) => ({ ...endpoint, tls: isSecure ? tls : undefined }));
 }
 
-function parseEndpoint(text: string): URL {
-  const address = text.includes('://') ? text.trim() : `https://${text.trim()}`;
+function parseEndpoint(written: string): Omit<Endpoint, 'tls'> & { isSecure: boolean } {
+  const text = written.trim();
+  // As in etcdctl, unix://kine.sock is a path from the current folder.
+  const [, scheme, path] = /^(unixs?):(?:\/\/)?(.+)/.exec(text) ?? [];
+  if (path) return { address: text, target: `unix:${resolve(path)}`, host: 'localhost', isSecure: scheme === 'unixs' };
+
+  const address = text.includes('://') ? text : `https://${text}`;
   if (!/^https?:\/\/[^/@?#]+:\d+\/?$/.test(address) || !URL.canParse(address)) {
-    throw new InputError(`--endpoints: ${quote(text)} is not an address like ${DEFAULT_ENDPOINT}`);
+    throw new InputError(
+      `--endpoints: ${quote(text)} is not an address like ${DEFAULT_ENDPOINT} or unix:///run/kine.sock`,
+    );
   }
-  return new URL(address);
+  const { origin, hostname, port, protocol } = new URL(address);
+  const isSecure = protocol === 'https:';
+  const target = `dns:${hostname}:${port || (isSecure ? '443' : '80')}`;
+  return { address: origin, target, host: hostname.replace(/^\[|\]$/g, ''), isSecure };
 }
 
 async function loadCertificates(choice: EtcdChoice): Promise<SecureContext> {

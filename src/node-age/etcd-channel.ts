@@ -20,7 +20,8 @@ const HINTS: [RegExp, string][] = [
   [/altnames/i, "use a name or address in --endpoints that etcd's certificate lists"],
   [/alert/i, 'etcd refused the client certificate; check --cert and --key'],
   [/certificate/i, "check that --cacert is the CA of etcd's own certificate"],
-  [/ECONNREFUSED|EHOSTUNREACH|ENETUNREACH|name resolution/i, 'check --endpoints, and that etcd runs there'],
+  [/EACCES/, 'run as the user who owns the socket, which is usually root'],
+  [/ENOENT|ECONNREFUSED|EHOSTUNREACH|ENETUNREACH|name resolution/i, 'check --endpoints, and that etcd runs there'],
   [/permission denied|user name/i, 'check that --cert names an etcd user who may read and write Nodes'],
   [/space exceeded/i, 'etcd is full; compact it, defragment it and disarm the alarm'],
   [/no leader|leader changed|request timed out/i, 'check that most members of etcd are up'],
@@ -108,13 +109,11 @@ export class EtcdChannel {
   }
 }
 
-function connect({ url, tls }: Endpoint): Member {
-  const host = url.hostname.replace(/^\[|\]$/g, '');
-  const port = url.port || (tls ? '443' : '80');
+function connect({ address, target, host, tls }: Endpoint): Member {
   const security = tls
     ? credentials.createFromSecureContext(tls, { checkServerIdentity: (_, peer) => checkServerIdentity(host, peer) })
     : credentials.createInsecure();
-  const client = new Client(`dns:${url.hostname}:${port}`, security, {
+  const client = new Client(target, security, {
     // TLS forbids an address as the server name. The certificate is still checked against the address, above.
     ...(tls && isIP(host) !== 0 && { 'grpc.ssl_target_name_override': 'localhost' }),
     'grpc.enable_http_proxy': 0,
@@ -126,7 +125,7 @@ function connect({ url, tls }: Endpoint): Member {
     'grpc.keepalive_time_ms': KEEPALIVE_MS,
     'grpc.keepalive_timeout_ms': CALL_TIMEOUT_MS,
   });
-  return { address: url.origin, client };
+  return { address, client };
 }
 
 /** Makes a member that is cut off from the others fail, where it would otherwise keep silent. */

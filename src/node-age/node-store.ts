@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { messageOf } from '../common/errors.ts';
 import { quote } from '../common/text.ts';
 import { type EtcdChoice, loadEndpoints } from './connection.ts';
 import { readEncryptionKeys } from './encryption-config.ts';
@@ -42,10 +43,13 @@ export class NodeStore {
 
   /** Connects, runs `work`, and disconnects. */
   static async use<Result>(choice: StoreChoice, work: (store: NodeStore) => Promise<Result>): Promise<Result> {
-    const keys = choice.encryptionConfig === undefined ? undefined : await readEncryptionKeys(choice.encryptionConfig);
-    const prefix = posix.join('/', choice.prefix ?? DEFAULT_PREFIX);
+    const keys = choice.encryptionConfig ? await readEncryptionKeys(choice.encryptionConfig) : undefined;
+    const prefix = posix.join('/', choice.prefix || DEFAULT_PREFIX);
     const nodes = posix.join(prefix, 'minions/');
-    const etcd = await Etcd.connect(await loadEndpoints(choice), nodes);
+    const etcd = await Etcd.connect(await loadEndpoints(choice), nodes).catch((error: unknown) => {
+      if (choice.distro !== 'k3s' || choice.endpoints) throw error;
+      throw new Error(`${messageOf(error)}\nk3s has no etcd by default. Then pass --distro k3s-kine.`);
+    });
     try {
       // A cluster may be without Nodes, but never without namespaces.
       if ((await etcd.peek(nodes)).isEmpty && (await etcd.peek(posix.join(prefix, 'namespaces/'))).isEmpty) {

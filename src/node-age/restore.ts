@@ -22,6 +22,7 @@ export interface Step {
 }
 
 export const isPlanned = (step: Step): step is Step & Change => step.status === 'planned';
+export const isChanged = (step: Step): step is Step & Change => step.status === 'changed';
 
 export type Progress = (done: number, total: number) => void;
 

@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
-import { link, mkdir, open, rename, rm, stat } from 'node:fs/promises';
-import { dirname, join, parse, resolve, sep } from 'node:path';
+import { link, mkdir, rename, stat } from 'node:fs/promises';
+import { join, parse, resolve, sep } from 'node:path';
 import { InputError } from '../common/errors.ts';
 import { causeOf } from '../common/read-text.ts';
 import { type Ages, formatAges } from './ages.ts';
+import { withDraft } from './durable-file.ts';
 import { currentTime, formatTime } from './time.ts';
 
 const HEADING = '# The times that paasgate node-age overwrote. To undo: paasgate node-age restore -f THIS_FILE\n';
@@ -19,9 +19,9 @@ export class UndoFile {
     private readonly fileName: string | undefined,
   ) {}
 
-  /** `choice` is a file or a folder. It fails now if no file can be made there. */
+  /** `choice` is a file or a folder, and the current folder if it is empty. Fails now if no file can be made there. */
   static async prepare(choice: string): Promise<UndoFile> {
-    const isFolder = choice.endsWith(sep) || (await stat(choice).catch(() => undefined))?.isDirectory();
+    const isFolder = choice.endsWith(sep) || (await stat(resolve(choice)).catch(() => undefined))?.isDirectory();
     const { dir, base } = parse(resolve(choice));
     const file = isFolder ? new UndoFile(resolve(choice), undefined) : new UndoFile(dir, base);
     await file.withDraft(() => Promise.resolve());
@@ -34,21 +34,16 @@ export class UndoFile {
     return this.withDraft(async (draft) => {
       if (this.path) await rename(draft, this.path);
       this.path ??= await this.linkToFreeName(draft);
-      await flush(dirname(this.path), 'r');
       return this.path;
     });
   }
 
   private async withDraft<Result>(publish: (draft: string) => Promise<Result>): Promise<Result> {
-    const draft = join(this.folder, `.paasgate-${randomUUID()}.tmp`);
     try {
       await wasFree(mkdir(this.folder));
-      await flush(draft, 'wx', HEADING + formatAges(this.ages));
-      return await publish(draft);
+      return await withDraft(this.folder, HEADING + formatAges(this.ages), publish);
     } catch (error) {
       throw new InputError(`cannot write the undo file in ${this.folder}: ${causeOf(error)}; pass another --undo-file`);
-    } finally {
-      await rm(draft).catch(() => undefined);
     }
   }
 
@@ -71,15 +66,5 @@ async function wasFree(creation: Promise<void>): Promise<boolean> {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EEXIST') return false;
     throw error;
-  }
-}
-
-async function flush(path: string, flags: string, text?: string): Promise<void> {
-  const handle = await open(path, flags);
-  try {
-    if (text !== undefined) await handle.writeFile(text);
-    await handle.sync();
-  } finally {
-    await handle.close();
   }
 }

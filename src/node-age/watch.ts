@@ -1,8 +1,8 @@
 import { pause } from '../common/timing.ts';
 import type { Ages } from './ages.ts';
-import type { NodeStore, StoredNode } from './node-store.ts';
+import type { Change, NodeStore, StoredNode } from './node-store.ts';
 import { RecordError } from './record.ts';
-import { apply, isPlanned, plan, previousAges, type Step } from './restore.ts';
+import { apply, isChanged, isPlanned, plan, previousAges, type Step } from './restore.ts';
 
 const RETRY_PAUSE_MS = 1000;
 
@@ -11,6 +11,8 @@ export interface WatchListener {
   saveUndo(previous: Ages): Promise<void>;
   /** Called whenever a Node's status changes. A step that is still "planned" waits for the Node to be Ready. */
   report(step: Step): void;
+  /** Called after each batch of writes. */
+  changed(changes: Change[]): void;
   retrying(error: unknown): void;
 }
 
@@ -71,7 +73,9 @@ export class RestoreWatch {
     for (const step of steps) if (!isWritable(step)) this.note(step);
     if (writable.length === 0) return;
     await this.listener.saveUndo(previousAges(writable));
-    for (const step of await apply(this.store, writable)) this.note(step);
+    const done = await apply(this.store, writable);
+    for (const step of done) this.note(step);
+    this.listener.changed(done.filter(isChanged));
   }
 
   private note(step: Step): void {

@@ -153,7 +153,7 @@ t.test('the examples print what the pages show', async (t) => {
       .replace(/^(worker-1 +)\S+/m, '$1NOW')
       .replace(/ +/g, ' '),
   );
-  await succeeds('docs/node-age-job.md', 'save -o configmap');
+  await succeeds('docs/node-age-job.md', 'save --apply');
 
   const pagesWithExamples = PAGES.filter((page) => blocksOf(page, 'console').length > 0);
   t.strictSame(

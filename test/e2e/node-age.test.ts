@@ -5,6 +5,7 @@ import t from 'tap';
 import { parse } from 'yaml';
 import { NodeStore } from '../../src/node-age/node-store.ts';
 import {
+  bareRecord,
   choiceOf,
   keyOf,
   nodesOf,
@@ -16,9 +17,10 @@ import {
   startRelay,
   workplace,
 } from '../node-age/support.ts';
+import { copyManifests } from './install/copy.ts';
 import { paasgate } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
-import { startEtcd } from '../support/etcd.ts';
+import { isKine, startEtcd } from '../support/etcd.ts';
 import { eventually } from '../support/processes.ts';
 
 const etcd = await startEtcd(3);
@@ -90,6 +92,96 @@ t.test('save -o configmap is what the API server takes and restore reads', async
   t.same(admin.undoFiles(), [], 'no write, no undo file');
 });
 
+/** A kubeconfig with the rights of a service account of manifests/node-age. */
+async function kubeconfigOf(account: string) {
+  await cluster.mustKubectl([
+    'apply',
+    '--validate=strict',
+    '-k',
+    join(copyManifests('node-age/daily-save'), 'node-age'),
+  ]);
+  const token = await cluster.mustKubectl(['create', 'token', account, '--namespace=paasgate-node-age']);
+  const kubeconfig = cluster.kubeconfigFor({ token: token.trim() });
+  const rule = account.endsWith('save') ? ['list', 'nodes'] : ['create', 'events'];
+  await eventually(
+    async () => (await cluster.kubectl(['auth', 'can-i', ...rule, '--kubeconfig', kubeconfig])).code === 0,
+  );
+  return kubeconfig;
+}
+
+t.test('no way of saving again loses an age', async (t) => {
+  const admin = workplace(etcd);
+  const path = '/api/v1/namespaces/paasgate-node-age/configmaps/paasgate-node-age';
+  const inConfigMap = async () => parse((await cluster.must('GET', path)).data['ages.yaml']);
+  const daily = ['node-age', 'save', '--apply', '--kubeconfig', await kubeconfigOf('paasgate-node-age-save')];
+  const file = join(admin.dir, 'ages.yaml');
+  const ways = {
+    piped: async () => {
+      await cluster.mustKubectl(['apply', '--server-side', '-f-'], (await viaApi('save', '--output=configmap')).stdout);
+      return inConfigMap();
+    },
+    'piped from etcd': async () => {
+      const { stdout } = await admin.run(['save', '--output=configmap'], { env: { KUBECONFIG: cluster.kubeconfig } });
+      return parse(parse(stdout).data['ages.yaml']);
+    },
+    daily: () => paasgate(daily).then(inConfigMap),
+    file: () => viaApi('save', '-f', file).then(() => readYaml(file)),
+  };
+  await cluster.must('DELETE', path);
+  await Promise.all([nodes.join('reimaged'), nodes.join('away')]);
+  await admin.run(['restore', '-f-', '--yes'], { input: allAt(['reimaged', 'away'], OLD) });
+  t.match(await ways.daily(), { reimaged: OLD, away: OLD }, 'the daily save may make the ConfigMap');
+  await ways.file();
+
+  await Promise.all([nodes.rejoin('reimaged'), nodes.remove('away')]);
+  for (const [way, save] of [...Object.entries(ways), ['piped-again', ways.piped] as const]) {
+    const { name, creationTimestamp } = (await nodes.join(`new-${way.replaceAll(' ', '-')}`)).metadata;
+    t.match(await save(), { reimaged: OLD, away: OLD, [name]: creationTimestamp }, way);
+  }
+  t.match(await admin.run(['save', '--output=configmap']), { code: 2, stdout: /^$/, stderr: /API server is needed/ });
+
+  const restore = ['restore', '-f', file, '--dry-run'];
+  t.match(await admin.run(restore), { code: 1, stderr: /away: not found/ });
+  t.match(await admin.run([...restore, '--ignore-not-found']), { code: 0, stdout: /away .* not found/ });
+  t.match(await viaApi('save', '--apply', '--prune'), {
+    code: 0,
+    stderr: /1 with an older time than in the cluster\.$/m,
+  });
+  t.has(await inConfigMap(), { reimaged: OLD, away: undefined });
+
+  await cluster.must('PATCH', path, { data: { 'ages.yaml': 'reimaged: [' } });
+  t.match(
+    await paasgate(daily),
+    { code: 2, stderr: /ConfigMap .*: line 1: not valid YAML/ },
+    'damage is not written over',
+  );
+});
+
+t.test('a restore leaves an Event on the Node, and does without', async (t) => {
+  const admin = workplace(etcd);
+  const env = { KUBECONFIG: await kubeconfigOf('paasgate-node-age') };
+  const joined = (await nodes.join('noted')).metadata.creationTimestamp;
+  t.match(await admin.run(['set', 'noted', OLD, '--yes'], { env }), { code: 0, stderr: /^(?![^]*Warning)/ });
+  const described = () => cluster.mustKubectl(['describe', 'node', 'noted']);
+  t.match(await described(), new RegExp(`Normal +CreationTimeChanged .* from ${joined} to ${OLD}`));
+
+  const watch = admin.start(['restore', '-f', admin.file('ages.yaml', `noted: ${OLDER}`), '--watch', '--yes'], { env });
+  await watch.until(async () => (await described()).includes(`from ${OLD} to ${OLDER}`));
+  await watch.stop();
+
+  const set = (time: string, ...flags: string[]) => admin.run(['set', 'noted', time, '--yes', ...flags]);
+  t.match(await set(OLD), { code: 0, stderr: /^(?![^]*Warning)/ }, 'without a kubeconfig');
+  const refused = `--kubeconfig=${cluster.kubeconfigFor({ token: 'wrong' })}`;
+  t.match(await set(OLDER, refused), { code: 0, stderr: /cannot leave Events.*401/ });
+  t.match(await set(OLD, '--kubeconfig=absent'), { code: 2, stderr: /cannot read the kubeconfig/ });
+  t.equal(await nodes.created('noted'), OLDER);
+
+  await raw.put(keyOf('noted', '/other'), bareRecord('noted', OLD));
+  const elsewhere = await set('2020-01-01', '--prefix=/other', `--kubeconfig=${env.KUBECONFIG}`);
+  t.match(elsewhere, { code: 0, stderr: /does the kubeconfig name another cluster/ });
+  t.notMatch(await described(), '2020-01-01');
+});
+
 t.test('nothing is written without consent, a sound input and an undo file', async (t) => {
   const admin = workplace(etcd);
   await nodes.join('asked', { ready: false });
@@ -105,8 +197,12 @@ t.test('nothing is written without consent, a sound input and an undo file', asy
   t.same(await raw.get(keyOf('asked')), before);
   t.same(readdirSync(admin.dir), ['ages.yaml']);
 
-  t.match(await admin.onTerminal(set, 'y\n'), { code: 0, stdout: /OLD.*Write 1 Node to etcd\?.*Writing Nodes 1\/1/s });
+  t.match(await admin.onTerminal([...set, '--undo-file='], 'y\n'), {
+    code: 0,
+    stdout: /OLD.*Write 1 Node to etcd\?.*Writing Nodes 1\/1/s,
+  });
   t.equal(await nodes.created('asked'), OLD);
+  t.equal(admin.undoFiles().length, 1, 'an empty --undo-file is the current folder');
 });
 
 t.test('an absent Node is reported, the others are done, and a second run does the rest', async (t) => {
@@ -247,7 +343,7 @@ t.test('--watch restores Nodes as they rejoin one by one', async (t) => {
   t.equal(readdirSync(join(admin.dir, 'kept')).length, 2, 'a restart makes an undo file of its own');
 });
 
-t.test('one of three members goes down', async (t) => {
+t.test('one of three members goes down', { skip: isKine && 'kine has no members' }, async (t) => {
   const admin = workplace(etcd);
   const watch = admin.start(['restore', '-f', admin.file('ages.yaml', `survivor: ${OLD}`), '--watch', '--yes']);
   await watch.until(() => watch.output.stdout.includes('waiting for it to join'));

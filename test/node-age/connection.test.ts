@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
 import t from 'tap';
 import { withPreset } from '../../src/node-age/connection.ts';
 import { NodeStore } from '../../src/node-age/node-store.ts';
@@ -5,7 +8,18 @@ import { issueCertificate } from '../support/certificates.ts';
 import { paasgate } from '../support/cli.ts';
 import { startEtcd } from '../support/etcd.ts';
 import { freePort, tempDir } from '../support/processes.ts';
-import { bareRecord, choiceOf, keyOf, OLD, OLDER, rawAccess, seconds, startRelay, workplace } from './support.ts';
+import {
+  bareRecord,
+  bridgeToSocket,
+  choiceOf,
+  keyOf,
+  OLD,
+  OLDER,
+  rawAccess,
+  seconds,
+  startRelay,
+  workplace,
+} from './support.ts';
 
 const etcd = await startEtcd();
 const [endpoint] = etcd.endpoints;
@@ -74,12 +88,39 @@ t.test("takes etcdctl's variables, an endpoint without a scheme, and another pre
   t.match(await list('--kubeconfig=absent', '--prefix=/x'), { code: 2, stderr: /choose one/ });
 });
 
+t.test('a Unix socket, with and without TLS', async (t) => {
+  await raw.put(keyOf('c'), bareRecord('c', OLD));
+  await bridgeToSocket(t, etcd, join(admin.dir, 'plain.sock'));
+  const set = ['node-age', 'set', 'c', OLDER, '--yes', '--endpoints=unix://plain.sock'];
+  t.match(await paasgate(set, { cwd: admin.dir }), { code: 0 }, 'needs no certificate');
+
+  const secure = join(admin.dir, 'secure.sock');
+  const relay = createServer((client) => {
+    const server = connect(Number(new URL(endpoint).port), '127.0.0.1');
+    for (const socket of [client, server]) socket.on('error', () => {});
+    client.pipe(server).pipe(client);
+  });
+  await once(relay.listen(secure), 'listening');
+  t.teardown(() => void relay.close());
+  t.match(await admin.run(['list', `--endpoints=unixs://${secure}`]), { code: 0, stdout: new RegExp(`c +${OLDER}`) });
+  t.match(await admin.run(['list', '--endpoints=unix://absent.sock']), {
+    code: 1,
+    stderr: /ENOENT.*check --endpoints/,
+  });
+});
+
+t.test('an empty flag, as from a variable that is not set, counts as none', async (t) => {
+  t.match(await admin.run(['list', '--prefix=', '--encryption-config=', '--kubeconfig=']), { code: 0, stdout: OLD });
+  t.match(await admin.run(['restore', '-f', '']), { code: 2, stderr: /--filename.*must not be empty/ });
+});
+
 t.test('a preset fills in what the flags leave open', async (t) => {
   t.match(withPreset({}), {
     endpoints: 'https://127.0.0.1:2379',
     cacert: '/etc/kubernetes/pki/etcd/ca.crt',
     key: '/etc/kubernetes/pki/apiserver-etcd-client.key',
   });
+  t.match(withPreset({ distro: 'k3s-kine' }), { endpoints: 'unix:///var/lib/rancher/k3s/server/kine.sock' });
   t.match(withPreset({ distro: 'talos', cacert: 'mine', endpoints: 'there:1' }), {
     endpoints: 'there:1',
     cacert: 'mine',

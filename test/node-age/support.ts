@@ -1,7 +1,8 @@
 import { once } from 'node:events';
-import { readdirSync, writeFileSync } from 'node:fs';
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { connect as connectTls } from 'node:tls';
 import type { Test } from 'tap';
 import { loadEndpoints } from '../../src/node-age/connection.ts';
 import { EtcdChannel } from '../../src/node-age/etcd-channel.ts';
@@ -60,7 +61,6 @@ export async function rawAccess(etcd: Etcd) {
     client,
     get: async (key: string) => (await client.get(key))!,
     put: (key: string, value: Buffer) => channel.call('/etcdserverpb.KV/Put', { 1: key, 2: value }),
-    remove: (key: string) => channel.call('/etcdserverpb.KV/DeleteRange', { 1: key }),
     close() {
       client.close();
       channel.close();
@@ -70,8 +70,10 @@ export async function rawAccess(etcd: Etcd) {
 
 /** Another endpoint for `endpoint`, which holds back what the client sends until `passes` agrees. */
 export async function startRelay(t: Test, endpoint: string, passes: (chunk: Buffer) => boolean) {
+  const { protocol, port, pathname } = new URL(endpoint);
+  const isSocket = protocol === 'unix:';
   const relay = createServer({ noDelay: true }, (client) => {
-    const server = connect({ host: '127.0.0.1', port: Number(new URL(endpoint).port), noDelay: true });
+    const server = isSocket ? connect(pathname) : connect({ host: '127.0.0.1', port: Number(port), noDelay: true });
     server.on('error', () => client.destroy()).pipe(client);
     const held: Buffer[] = [];
     const forward = () => {
@@ -87,7 +89,21 @@ export async function startRelay(t: Test, endpoint: string, passes: (chunk: Buff
   });
   await once(relay.listen(0, '127.0.0.1'), 'listening');
   t.teardown(() => void relay.close());
-  return `https://127.0.0.1:${(relay.address() as AddressInfo).port}`;
+  return `${isSocket ? 'http' : 'https'}://127.0.0.1:${(relay.address() as AddressInfo).port}`;
+}
+
+/** Offers `etcd` as k3s offers kine: on a socket that only its owner may use, without TLS. */
+export async function bridgeToSocket(t: Test, etcd: Etcd, path: string) {
+  const [ca, cert, key] = [etcd.client.ca, etcd.client.cert, etcd.client.key].map((file) => readFileSync(file));
+  const port = Number(new URL(etcd.endpoints[0]).port);
+  const bridge = createServer((client) => {
+    const server = connectTls({ host: '127.0.0.1', port, ca, cert, key, ALPNProtocols: ['h2'] });
+    server.on('error', () => client.destroy()).pipe(client);
+    client.on('error', () => server.destroy()).pipe(server);
+  });
+  await once(bridge.listen(path), 'listening');
+  chmodSync(path, 0o600);
+  t.teardown(() => void bridge.close());
 }
 
 /** A small protobuf record, for tests that need no API server. */

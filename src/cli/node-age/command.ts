@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { DEFAULT_DISTRO, DEFAULT_ENDPOINT, DEFAULT_PREFIX, PRESETS } from '../../node-age/presets.ts';
-import { examples, outputOption, withClusterOptions } from '../options.ts';
-import type { ReadFlags } from './read.ts';
+import { examples, nonEmpty, outputOption, withClusterOptions } from '../options.ts';
+import type { ReadFlags, SaveFlags } from './read.ts';
 import type { RestoreFlags, WriteFlags } from './write.ts';
 
 export function addNodeAgeCommand(program: Command): void {
@@ -30,16 +30,20 @@ export function addNodeAgeCommand(program: Command): void {
     });
 
   withEtcdOptions(withClusterOptions(nodeAge.command('save')).addOption(outputOption('yaml', 'json', 'configmap')))
-    .description('Print an ages file, to keep before re-imaging; through the API server, unless given etcd flags')
+    .description('Save the ages, before re-imaging; through the API server, unless given etcd flags')
+    .option('-f, --filename <file>', 'save to this file, and keep the older times in it (default: print)', nonEmpty)
+    .option('--apply', "save to the Job's ConfigMap, and keep the older times in it")
+    .option('--prune', 'forget the saved Nodes that are not in the cluster now')
     .addHelpText(
       'after',
       examples(
-        'paasgate node-age save > ages.yaml',
+        'paasgate node-age save -f ages.yaml',
+        'paasgate node-age save --apply',
         'paasgate node-age save -o configmap | kubectl apply --server-side -f -',
       ),
     )
     .action(async (_, command: Command) => {
-      await (await import('./read.ts')).save(readFlags(command)).finally(exitOnceFlushed);
+      await (await import('./read.ts')).save(readFlags(command) as SaveFlags).finally(exitOnceFlushed);
     });
 
   const restore = nodeAge
@@ -51,6 +55,7 @@ export function addNodeAgeCommand(program: Command): void {
       collect,
     )
     .option('--node <name...>', 'restore only these Nodes of the file')
+    .option('--ignore-not-found', 'do not fail on Nodes of the file that are not in the cluster')
     .option('--watch', 'keep running, and restore each Node once it has rejoined and is Ready');
   withEtcdOptions(withWriteOptions(restore))
     .addHelpText(
@@ -71,10 +76,11 @@ function exitOnceFlushed(): void {
   setImmediate(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())));
 }
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, nonEmpty(value)];
 
+/** The cluster's flags say where the Events go. */
 function withWriteOptions(command: Command): Command {
-  return command
+  return withClusterOptions(command)
     .option('-y, --yes', 'write without asking')
     .option('--dry-run', 'show the old and new times, and stop')
     .option('--undo-file <path>', 'file or folder for the previous times; an existing file is kept', '.')
@@ -82,9 +88,9 @@ function withWriteOptions(command: Command): Command {
 }
 
 function etcdOptions(): Option[] {
-  const endpoints = `etcd's addresses, separated by commas (default: ${DEFAULT_ENDPOINT})`;
+  const endpoints = `etcd's addresses, separated by commas, or unix://PATH (default: ${DEFAULT_ENDPOINT})`;
   return [
-    new Option('--distro <name>', `where the certificates are (default: ${DEFAULT_DISTRO})`).choices(
+    new Option('--distro <name>', `where etcd and its certificates are (default: ${DEFAULT_DISTRO})`).choices(
       Object.keys(PRESETS),
     ),
     new Option('--endpoints <urls>', endpoints).env('ETCDCTL_ENDPOINTS'),
@@ -105,7 +111,7 @@ function withEtcdOptions(command: Command): Command {
 function readFlags(command: Command): ReadFlags {
   const flags = command.opts<ReadFlags>();
   const given = etcdOptions().filter((option) => command.getOptionValue(option.attributeName()));
-  if (flags.kubeconfig === undefined && flags.context === undefined) return { ...flags, fromEtcd: given.length > 0 };
+  if (!flags.kubeconfig && !flags.context) return { ...flags, fromEtcd: given.length > 0 };
   const typed = given.find((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
   if (typed)
     command.error(`error: --${typed.name()} is for etcd, --kubeconfig and --context for the API server; choose one`);

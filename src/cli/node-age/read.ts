@@ -1,13 +1,26 @@
+// `node-age list` and `node-age save`.
+import { InputError, messageOf } from '../../common/errors.ts';
+import { count, printable } from '../../common/text.ts';
+import type { Client } from '../../kube/client.ts';
 import type { ClusterChoice } from '../../kube/credentials.ts';
-import { type Ages, formatAges, formatConfigMap } from '../../node-age/ages.ts';
+import { type Ages, CONFIG_MAP, type Format, FORMATS, oldestOf } from '../../node-age/ages.ts';
 import type { StoreChoice } from '../../node-age/node-store.ts';
 import { RecordError } from '../../node-age/record.ts';
-import { currentTime, formatAge, formatTime, parseCalendarTime } from '../../node-age/time.ts';
+import { SavedFile } from '../../node-age/saved-file.ts';
+import { currentTime, formatAge, formatTime } from '../../node-age/time.ts';
+import { listAges, readConfigMap, updateConfigMap } from './api.ts';
 import { describeRefusals, formatTable, type Refusal } from './report.ts';
 
 export interface ReadFlags extends ClusterChoice, StoreChoice {
   output: string;
   fromEtcd: boolean;
+}
+
+export interface SaveFlags extends ReadFlags {
+  output: Format;
+  filename?: string;
+  apply?: boolean;
+  prune?: boolean;
 }
 
 interface Reading {
@@ -25,25 +38,55 @@ export async function list(flags: ReadFlags): Promise<void> {
   if (refusals.length > 0) throw new Error(describeRefusals(refusals));
 }
 
-export async function save(flags: ReadFlags): Promise<void> {
-  const { ages, refusals } = await read(flags);
+export async function save(flags: SaveFlags): Promise<void> {
+  const { filename, output } = flags;
+  const file = filename && filename !== '-' ? await SavedFile.open(filename, currentTime()) : undefined;
+  const client = flags.apply || output === 'configmap' ? await connectForConfigMap(flags) : undefined;
+  const { ages: current, refusals } = await read(flags, client);
   // A file that lacks a Node would be found out only after the re-image.
   if (refusals.length > 0) throw new Error(describeRefusals(refusals));
-  if (ages.size === 0) throw new Error('the cluster has no Nodes, so there is nothing to save');
-  if (flags.output === 'json') {
-    console.log(JSON.stringify(Object.fromEntries([...ages].map(([name, time]) => [name, formatTime(time)])), null, 2));
-  } else {
-    console.log((flags.output === 'configmap' ? formatConfigMap(ages) : formatAges(ages)).trimEnd());
+  if (current.size === 0) throw new Error('the cluster has no Nodes, so there is nothing to save');
+
+  const merge = (inConfigMap?: Ages): Ages => {
+    const all = oldestOf(inConfigMap, file?.ages, current);
+    return flags.prune ? new Map([...all].filter(([name]) => current.has(name))) : all;
+  };
+  const isApplied = client && flags.apply;
+  const ages = isApplied ? await updateConfigMap(client, merge) : merge(client && (await readConfigMap(client)).ages);
+  if (isApplied) reportSaved(`the ConfigMap ${CONFIG_MAP.namespace}/${CONFIG_MAP.name}`, ages, current);
+  if (file) {
+    await file.write(ages, output);
+    reportSaved(filename ?? '', ages, current);
+  } else if (!isApplied) {
+    process.stdout.write(FORMATS[output](ages));
   }
 }
 
-function read(flags: ReadFlags): Promise<Reading> {
-  return flags.fromEtcd ? readFromEtcd(flags) : readFromApiServer(flags);
+function reportSaved(place: string, saved: Ages, current: Ages): void {
+  const older = [...current].filter(([name, time]) => saved.get(name) !== time).length;
+  const notes = [
+    older > 0 && `${older} with an older time than in the cluster`,
+    saved.size > current.size && `${saved.size - current.size} not in the cluster now`,
+  ];
+  console.error(
+    `${[`Saved ${count(saved.size, 'Node')} to ${printable(place)}`, ...notes].filter(Boolean).join('; ')}.`,
+  );
 }
 
-async function readFromEtcd(choice: StoreChoice): Promise<Reading> {
+async function connectTo(choice: ClusterChoice): Promise<Client> {
+  return (await import('../connect.ts')).connect(choice).client;
+}
+
+function connectForConfigMap(choice: ClusterChoice): Promise<Client> {
+  return connectTo(choice).catch((error: unknown) => {
+    throw new InputError(`${messageOf(error)}\nThe API server is needed, to keep the ages that the ConfigMap holds.`);
+  });
+}
+
+async function read(flags: ReadFlags, client?: Client): Promise<Reading> {
+  if (!flags.fromEtcd) return { ages: await listAges(client ?? (await connectTo(flags))), refusals: [] };
   const { NodeStore } = await import('../../node-age/node-store.ts');
-  return NodeStore.use(choice, async (store) => {
+  return NodeStore.use(flags, async (store) => {
     const { ages, refusals }: Reading = { ages: new Map(), refusals: [] };
     for await (const node of store.list()) {
       try {
@@ -55,23 +98,4 @@ async function readFromEtcd(choice: StoreChoice): Promise<Reading> {
     }
     return { ages, refusals };
   });
-}
-
-async function readFromApiServer(choice: ClusterChoice): Promise<Reading> {
-  const { connect } = await import('../connect.ts');
-  const headers = { accept: 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json' };
-  const pages = connect(choice).client.pages<{ metadata: { name: string; creationTimestamp: string } }>(
-    '/api/v1/nodes',
-    {
-      headers,
-    },
-  );
-  const ages: Ages = new Map();
-  for await (const { items } of pages) {
-    // Without Nodes, the API server sends null.
-    for (const { metadata } of Array.isArray(items) ? items : []) {
-      ages.set(metadata.name, parseCalendarTime(metadata.creationTimestamp));
-    }
-  }
-  return { ages, refusals: [] };
 }

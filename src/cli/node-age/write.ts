@@ -1,13 +1,16 @@
+// `node-age set` and `node-age restore`.
 import { setFlagsFromString } from 'node:v8';
 import { InputError, messageOf } from '../../common/errors.ts';
 import { count, printable, quote } from '../../common/text.ts';
+import type { ClusterChoice } from '../../kube/credentials.ts';
 import { readAgesFiles } from '../../node-age/ages-file.ts';
 import { type Ages, checkNodeName, formatAges } from '../../node-age/ages.ts';
 import { NodeStore, type StoreChoice } from '../../node-age/node-store.ts';
-import { apply, isPlanned, plan, previousAges, type Step } from '../../node-age/restore.ts';
+import { apply, isChanged, isPlanned, plan, previousAges, type Step } from '../../node-age/restore.ts';
 import { currentTime, parseTime } from '../../node-age/time.ts';
 import { UndoFile } from '../../node-age/undo-file.ts';
 import { RestoreWatch } from '../../node-age/watch.ts';
+import { NodeEvents } from './events.ts';
 import {
   describeFailures,
   describeRefusals,
@@ -19,12 +22,13 @@ import {
 } from './report.ts';
 import { confirm, withProgress } from './terminal.ts';
 
-export interface WriteFlags extends StoreChoice {
+export interface WriteFlags extends StoreChoice, ClusterChoice {
   output: string;
   undoFile: string;
   yes?: boolean;
   dryRun?: boolean;
   watch?: boolean;
+  ignoreNotFound?: boolean;
 }
 
 export interface RestoreFlags extends WriteFlags {
@@ -49,6 +53,7 @@ export async function restore(flags: RestoreFlags): Promise<void> {
 }
 
 function write(ages: Ages, flags: WriteFlags): Promise<void> {
+  const events = new NodeEvents(flags);
   return NodeStore.use(flags, async (store) => {
     const steps = await withProgress('Reading Nodes', (progress) => plan(store, ages, progress));
     showPlan(steps, flags);
@@ -62,7 +67,7 @@ function write(ages: Ages, flags: WriteFlags): Promise<void> {
       return;
     }
     await getConsent(steps, flags);
-    await (flags.watch ? watch(store, ages, flags) : writeOnce(store, steps, flags));
+    await (flags.watch ? watch(store, ages, flags, events) : writeOnce(store, steps, flags, events));
   });
 }
 
@@ -89,7 +94,7 @@ async function getConsent(steps: Step[], { yes, watch }: WriteFlags): Promise<vo
   if (!(await confirm(question))) throw new Error('not confirmed, so nothing was written');
 }
 
-async function writeOnce(store: NodeStore, steps: Step[], flags: WriteFlags): Promise<void> {
+async function writeOnce(store: NodeStore, steps: Step[], flags: WriteFlags, events: NodeEvents): Promise<void> {
   const undoPath = steps.some(isPlanned)
     ? await saveUndo(await UndoFile.prepare(flags.undoFile), previousAges(steps))
     : undefined;
@@ -98,10 +103,11 @@ async function writeOnce(store: NodeStore, steps: Step[], flags: WriteFlags): Pr
       throw new Error(`${messageOf(error)}\nSome Nodes may have their new time. Run again to do the rest.`);
     },
   );
+  await events.record(done.filter(isChanged));
   finish(done, flags, undoPath);
 }
 
-async function watch(store: NodeStore, ages: Ages, flags: WriteFlags): Promise<void> {
+async function watch(store: NodeStore, ages: Ages, flags: WriteFlags, events: NodeEvents): Promise<void> {
   const undoFile = await UndoFile.prepare(flags.undoFile);
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop.abort.bind(stop));
@@ -113,6 +119,8 @@ async function watch(store: NodeStore, ages: Ages, flags: WriteFlags): Promise<v
     report(step) {
       console.log(flags.output === 'json' ? JSON.stringify(toJson(step)) : describeStep(step));
     },
+    // A slow API server must not hold up the next Node.
+    changed: (changes) => void events.record(changes),
     retrying(error) {
       console.error(`Trying again after: ${messageOf(error).split('\n').map(printable).join('; ')}`);
     },
@@ -135,6 +143,7 @@ function finish(steps: Step[], flags: WriteFlags, undoPath?: string): void {
   printJson(steps, flags, undoPath);
   console.error(summarize(steps, flags.dryRun ? 'planned' : 'changed'));
   // A watch expects Nodes to be away.
-  const failures = flags.watch ? '' : describeFailures(steps);
+  const mayBeAway = flags.watch || flags.ignoreNotFound;
+  const failures = describeFailures(steps.filter(({ status }) => !(mayBeAway && status === 'missing')));
   if (failures) throw new Error(failures);
 }

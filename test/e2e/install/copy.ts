@@ -1,5 +1,5 @@
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { mustRun, root, tempDir, tool } from '../../support/processes.ts';
 
@@ -7,13 +7,13 @@ import { mustRun, root, tempDir, tool } from '../../support/processes.ts';
 export function copyManifests(...parts: string[]) {
   const folder = join(tempDir(), 'manifests');
   cpSync(join(root, 'manifests'), folder, { recursive: true });
-  const file = join(folder, 'kustomization.yaml');
-  let text = readFileSync(file, 'utf8');
   for (const part of parts) {
-    if (!text.includes(`# - ${part} `)) throw new Error(`manifests/kustomization.yaml does not offer ${part}`);
-    text = text.replace(`# - ${part} `, `- ${part} `);
+    const file = join(folder, dirname(part), 'kustomization.yaml');
+    const text = readFileSync(file, 'utf8');
+    const line = `- ${basename(part)} `;
+    if (!text.includes(`# ${line}`)) throw new Error(`${file} does not offer ${part}`);
+    writeFileSync(file, text.replace(`# ${line}`, line));
   }
-  writeFileSync(file, text);
   return folder;
 }
 

@@ -1,0 +1,35 @@
+import pMap from 'p-map';
+import { messageOf } from '../../common/errors.ts';
+import { printable } from '../../common/text.ts';
+import { Client } from '../../kube/client.ts';
+import { type ClusterChoice, loadCredentials, NoClusterError } from '../../kube/credentials.ts';
+import type { Change } from '../../node-age/node-store.ts';
+import { recordChange } from './api.ts';
+
+const CONCURRENCY = 8;
+/** The API server may well be down during a re-image, and the restore is already done. */
+const TIMEOUT_MS = 5000;
+
+/** Leaves an Event on each changed Node, where there is API access. A failure is only a warning. */
+export class NodeEvents {
+  private readonly client: Client | undefined;
+
+  /** Throws only if the flags name a kubeconfig or context that cannot be used. */
+  constructor(choice: ClusterChoice) {
+    try {
+      this.client = new Client(loadCredentials(choice), TIMEOUT_MS);
+    } catch (error) {
+      if (choice.kubeconfig || choice.context) throw error;
+      if (!(error instanceof NoClusterError)) warn(error);
+    }
+  }
+
+  async record(changes: Change[]): Promise<void> {
+    const { client } = this;
+    if (client) await pMap(changes, (change) => recordChange(client, change), { concurrency: CONCURRENCY }).catch(warn);
+  }
+}
+
+function warn(error: unknown): void {
+  console.error(`Warning: cannot leave Events on the Nodes: ${printable(messageOf(error))}`);
+}
