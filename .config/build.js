@@ -1,6 +1,6 @@
 // Bundles the command. Each dynamic import becomes a chunk, so a command loads only what it uses.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
@@ -21,26 +21,6 @@ const precompileSchemas = {
   },
 };
 
-/** Leaves out what libraries load for features that are not used. That saves memory, and time at each start. */
-const leaveOutUnused = {
-  name: 'leave-out-unused',
-  setup(bundler) {
-    const leftOut = { path: 'unused', namespace: 'unused' };
-    // Of the Kubernetes client only the kubeconfig loader is used, never its API calls.
-    bundler.onResolve({ filter: /^([.].*[.]js|node-fetch)$/ }, ({ path, resolveDir }) => {
-      if (!resolveDir.includes('@kubernetes/client-node')) return undefined;
-      return path === 'node-fetch' ? leftOut : { path: join(resolveDir, path), sideEffects: false };
-    });
-    // No route has a schema, and no request is injected.
-    bundler.onResolve({ filter: /^(@fastify\/.*-compiler|light-my-request)$/ }, () => leftOut);
-    // No subcommand is a program of its own.
-    bundler.onResolve({ filter: /^node:child_process$/ }, ({ resolveDir }) =>
-      resolveDir.endsWith('commander/lib') ? leftOut : undefined,
-    );
-    bundler.onLoad({ filter: /^/, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
-  },
-};
-
 const common = {
   platform: 'node',
   target: 'node20.19',
@@ -58,7 +38,7 @@ const { outputFiles } = await build({
   splitting: true,
   format: 'esm',
   legalComments: 'linked',
-  plugins: [precompileSchemas, leaveOutUnused],
+  plugins: [precompileSchemas],
 });
 
 // Only ES modules can be split, but Node starts CommonJS much sooner. So each chunk is converted afterwards.
@@ -66,7 +46,7 @@ rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 for (const { path, text } of outputFiles) {
-  const asCommonJs = { ...common, format: 'cjs', banner: '"use strict";', supported: { 'dynamic-import': false } };
+  const asCommonJs = { ...common, logLevel: 'error', format: 'cjs', banner: '"use strict";', supported: { 'dynamic-import': false } };
   const content = path.endsWith('.js') ? (await transform(text, asCommonJs)).code : text;
   writeFileSync(path, content, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
 }

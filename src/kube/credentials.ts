@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import type { Agent, RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import { KubeConfig } from '@kubernetes/client-node';
 import { load } from 'js-yaml';
 import { InputError } from '../common/errors.ts';
 import { causeOf } from '../common/read-text.ts';
