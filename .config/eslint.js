@@ -21,10 +21,13 @@ const DEPTHS = [
   { files: '*/**', up: '\\.\\./\\.\\./' },
 ];
 
-// A policy does no I/O, so it gets only types from the client, the pattern engine, and none of these.
+// A policy does no I/O, so it gets only types from the client, the pattern engine and a memo, and none of these.
 const impureImports = [
-  { regex: '^(?!\\.|re2js$)', allowTypeImports: true, message: 'A policy does no I/O.' },
-  { regex: '/common/(read-text|timing|token-bucket)\\.ts$', message: 'A policy does no I/O, and has no clock.' },
+  { regex: '^(?!\\.|(re2js|lru-cache)$)', allowTypeImports: true, message: 'A policy does no I/O.' },
+  {
+    regex: '/common/(metrics|read-text|timing|token-bucket)\\.ts$',
+    message: 'A policy does no I/O, and has no clock.',
+  },
 ];
 const impureSyntax = [
   { selector: 'NewExpression[callee.name="Date"][arguments.length=0]', message: 'The time is a fact.' },

@@ -5,5 +5,5 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Facts that cannot be had now, and may well be in a moment. */
+/** The API server cannot be asked now, and trying again may well work. */
 export class UnavailableError extends Error {}

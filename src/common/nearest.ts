@@ -1,8 +1,8 @@
-/** Longer words are cut, and longer lists too, to bound the work. */
+/** Words and lists of candidates are cut at these lengths, to bound the work. */
 const MAX_LENGTH = 64;
 const MAX_CANDIDATES = 200;
 
-/** The candidate that `word` is most likely a slip for, if any is close. */
+/** The candidate that `word` is most likely a typo of, if any is close. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
   const normal = (text: string): string => text.slice(0, MAX_LENGTH).toLowerCase();
   let best: string | undefined;

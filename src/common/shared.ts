@@ -1,15 +1,12 @@
-/** Both bound what made-up requests can leave here. */
-const MAX_VALUES = 1000;
-const MAX_LENGTH = 300;
+import { LRUCache } from 'lru-cache';
 
-const values = new Map<string, unknown>();
+/** The limits bound what made-up requests can leave here. An entry's size is the length of its JSON. */
+const values = new LRUCache<string, object>({ max: 1000, maxEntrySize: 300, sizeCalculation: (_, key) => key.length });
 
-/** One copy of a small value that thousands of cached objects have in common. It must never be changed. */
+/** Interns a small value that thousands of cached objects have in common. The result must never be changed. */
 export function shared<Value>(value: Value): Value {
   if (value === undefined) return value;
   const key = JSON.stringify(value);
-  if (key.length > MAX_LENGTH) return value;
-  if (values.size === MAX_VALUES) values.clear();
-  if (!values.has(key)) values.set(key, value);
-  return values.get(key) as Value;
+  if (!values.has(key)) values.set(key, value as object);
+  return (values.get(key) ?? value) as Value;
 }

@@ -1,34 +1,18 @@
-export interface Rate {
-  burst: number;
-  perSecond: number;
-}
+import { LRUCache } from 'lru-cache';
 
-export class TokenBucket {
-  private tokens: number;
-  private countedAt = performance.now();
+/** A token bucket for each key. The least recently used keys are forgotten, and start again with a full bucket. */
+export class TokenBuckets {
+  private readonly buckets = new LRUCache<string, { tokens: number; countedAt: number }>({ max: 1000 });
 
-  constructor(private readonly rate: Rate) {
-    this.tokens = rate.burst;
-  }
+  constructor(private readonly rate: { burst: number; perSecond: number }) {}
 
-  get isEmpty(): boolean {
-    return this.refill() < 1;
-  }
-
-  /** A full bucket is as good as a new one, so its owner may forget it. */
-  get isFull(): boolean {
-    return this.refill() >= this.rate.burst;
-  }
-
-  /** May run into debt, which later refills pay off. */
-  take(tokens = 1): void {
-    this.tokens = this.refill() - tokens;
-  }
-
-  private refill(): number {
+  /** Takes a token, if there is one. */
+  take(key = ''): boolean {
+    const { burst, perSecond } = this.rate;
     const now = performance.now();
-    this.tokens = Math.min(this.rate.burst, this.tokens + ((now - this.countedAt) / 1000) * this.rate.perSecond);
-    this.countedAt = now;
-    return this.tokens;
+    const last = this.buckets.get(key);
+    const tokens = last ? Math.min(burst, last.tokens + ((now - last.countedAt) / 1000) * perSecond) : burst;
+    if (tokens >= 1) this.buckets.set(key, { tokens: tokens - 1, countedAt: now });
+    return tokens >= 1;
   }
 }

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
 import { isDnsLabel, isDnsSubdomain, validName } from '../common/names.ts';
-import { remember } from '../common/remember.ts';
-import { type Rate, TokenBucket } from '../common/token-bucket.ts';
+import { TokenBuckets } from '../common/token-bucket.ts';
 import { type Client, hasStatus } from './client.ts';
 
 export interface ObjectReference {
@@ -21,11 +21,11 @@ export interface Event {
   message: string;
 }
 
-const TENANT_RATE: Rate = { burst: 25, perSecond: 0.2 };
-const TOTAL_RATE: Rate = { burst: 100, perSecond: 5 };
+const TENANT_RATE = { burst: 25, perSecond: 0.2 };
+const TOTAL_RATE = { burst: 100, perSecond: 5 };
 /** Repeats are counted, and written together this long after the last write. */
 const REPEAT_MS = 2000;
-/** The API's limit on a note. */
+/** The API server's limit on an Event's message. */
 const MAX_MESSAGE_LENGTH = 1024;
 
 interface Series extends Event {
@@ -40,9 +40,9 @@ interface Series extends Event {
 /** Writes Warning Events in the background. Repeats are counted, and what exceeds the rate is dropped. */
 export class EventRecorder {
   dropped = 0;
-  private readonly series = new Map<string, Series>();
-  private readonly tenants = new Map<string, TokenBucket>();
-  private readonly total = new TokenBucket(TOTAL_RATE);
+  private readonly series = new LRUCache<string, Series>({ max: 1000 });
+  private readonly tenants = new TokenBuckets(TENANT_RATE);
+  private readonly total = new TokenBuckets(TOTAL_RATE);
 
   constructor(
     private readonly client: Client,
@@ -53,7 +53,7 @@ export class EventRecorder {
     const { apiVersion, kind, name, namespace = '', uid } = event.subject;
     if (!isDnsSubdomain(name) || !isDnsLabel(namespace) || validName(apiVersion) !== apiVersion) return;
     const key = [kind, namespace, name, uid, event.message].join('/');
-    const series = remember(this.series, key, () => ({
+    const series = this.series.get(key) ?? {
       ...event,
       eventName: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${randomBytes(8).toString('hex')}`,
       tenant,
@@ -61,7 +61,8 @@ export class EventRecorder {
       count: 0,
       written: 0,
       isBusy: false,
-    }));
+    };
+    this.series.set(key, series);
     series.count++;
     if (!series.isBusy) void this.flush(series);
   }
@@ -70,13 +71,10 @@ export class EventRecorder {
     series.isBusy = false;
     const { count } = series;
     if (count === series.written) return;
-    const tokens = remember(this.tenants, series.tenant, () => new TokenBucket(TENANT_RATE));
-    if (tokens.isEmpty || this.total.isEmpty) {
+    if (!this.tenants.take(series.tenant) || !this.total.take()) {
       this.dropped++;
       return;
     }
-    tokens.take();
-    this.total.take();
     series.isBusy = true;
     try {
       await this.write(series, count);

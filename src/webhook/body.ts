@@ -1,18 +1,67 @@
+import type { IncomingMessage } from 'node:http';
 import { InputError } from '../common/errors.ts';
-import { Refusal } from './refusal.ts';
 
 /** An update carries two objects of up to 3 MiB each. */
-export const BODY_LIMIT_MIB = 7;
-/** The API server's own limit is 10,000, and a review wraps its object in two more. */
+const MAX_MIB = 7;
+const MAX_BYTES = MAX_MIB * 2 ** 20;
+/** The API server allows 10,000 levels, and a review wraps its object in two more. */
 const MAX_DEPTH = 10_002;
 /** A parsed `{}` takes 64 bytes, so size alone does not bound memory. Two objects that fill etcd's 1.5 MiB hold fewer. */
 const MAX_VALUES = 500_000;
 
 const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLOSE_MAP] = Buffer.from('"\\,[]{}');
 
-/** Fastify's own parser refuses keys such as __proto__, which are fine in a map of labels. JSON.parse makes them own keys. */
-export function parseBody(text: string): unknown {
-  if (mayExceedLimits(text)) checkStructure(Buffer.from(text));
+/** A request that gets an HTTP error in place of a verdict. */
+export class Refusal extends Error {
+  constructor(
+    readonly statusCode: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** A body of unknown size counts as the largest. The API server always declares the size. */
+export function declaredSize({ headers }: IncomingMessage): number {
+  const bytes = Number(headers['content-length'] ?? MAX_BYTES);
+  if (bytes > MAX_BYTES) throw tooLarge();
+  return bytes;
+}
+
+export function readJson(message: IncomingMessage, allowedMs: number): Promise<unknown> {
+  return new Promise<Buffer>((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    const fail = (error: Error): void => {
+      clearTimeout(timer);
+      message.pause();
+      reject(error);
+    };
+    const hungUp = (): void => fail(new InputError('the caller hung up'));
+    const timer = setTimeout(() => fail(new Refusal(408, `the body did not arrive within ${allowedMs} ms`)), allowedMs);
+    if (message.destroyed) hungUp();
+    message.on('error', hungUp);
+    message.on('data', (chunk: Buffer) => {
+      if ((bytes += chunk.length) > MAX_BYTES) fail(tooLarge());
+      else chunks.push(chunk);
+    });
+    message.on('end', () => {
+      clearTimeout(timer);
+      // The listeners outlive the read, so they must not keep the chunks.
+      const body = chunks.splice(0);
+      resolve(body.length === 1 ? (body[0] as Buffer) : Buffer.concat(body));
+    });
+  }).then(parse);
+}
+
+function tooLarge(): Refusal {
+  return new Refusal(413, `the body is larger than the limit of ${MAX_MIB} MiB`);
+}
+
+/** A key such as __proto__ is fine in a map of labels, and JSON.parse makes it an own key. */
+function parse(body: Buffer): unknown {
+  const text = body.toString();
+  if (mayExceedLimits(text)) checkStructure(body);
   try {
     return JSON.parse(text);
   } catch {

@@ -19,16 +19,16 @@ export interface TlsMaterial {
   ca: string | undefined;
 }
 
-/** Reads the files, and proves that they can serve. */
+/** Reads the files, and checks that they make a usable certificate and key. */
 export async function readTls(files: TlsFiles): Promise<TlsMaterial> {
-  return proven(await read(files), files);
+  return checked(await read(files), files);
 }
 
 export function expiryOf({ cert }: TlsMaterial): Date {
   return new Date(new X509Certificate(cert).validTo);
 }
 
-/** Calls `use` whenever the files hold something new that can serve. Until then the old pair stays. */
+/** Calls `use` whenever the files change and are usable. Until then the old certificate stays. */
 export function followTls(
   files: TlsFiles,
   inUse: TlsMaterial,
@@ -40,7 +40,7 @@ export function followTls(
     try {
       const next = await read(files);
       if (next.cert !== inUse.cert || next.key !== inUse.key || next.ca !== inUse.ca) {
-        use((inUse = proven(next, files)));
+        use((inUse = checked(next, files)));
         log.info({ expires: expiryOf(inUse) }, 'loaded a new certificate');
       }
       lastProblem = undefined;
@@ -61,7 +61,7 @@ async function read({ tlsCertFile, tlsKeyFile, clientCaFile }: TlsFiles): Promis
   };
 }
 
-function proven(material: TlsMaterial, { tlsCertFile, tlsKeyFile, clientCaFile = '' }: TlsFiles): TlsMaterial {
+function checked(material: TlsMaterial, { tlsCertFile, tlsKeyFile, clientCaFile = '' }: TlsFiles): TlsMaterial {
   const { cert, key, ca } = material;
   // createSecureContext passes over empty text, so each part is parsed by itself first.
   attempt(`${tlsCertFile} holds no PEM certificate`, () => new X509Certificate(cert));

@@ -47,8 +47,3 @@ export function denied(
 export function unavailable(message: string): Decision {
   return { outcome: 'unavailable', message };
 }
-
-export function findingsIn(decision: Decision): readonly Finding[] {
-  if (decision.outcome === 'unavailable') return [];
-  return decision.outcome === 'denied' ? [...decision.violations, ...decision.warnings] : decision.warnings;
-}

@@ -1,15 +1,16 @@
 const MIB = 2 ** 20;
 /** Nearly every review is smaller, and is read at once. */
-export const SMALL_BODY_BYTES = 64 * 1024;
+const SMALL_BODY_BYTES = 64 * 1024;
 /** From this size on, the limit on JSON values bounds a parsed body, at some 50 MiB. */
 const HEAVIEST_BYTES = 2 * MIB;
 const LARGE_BODIES_BYTES = 2 * HEAVIEST_BYTES;
 /** Parsed, a body takes up to 21 times its size. One tenant gets half, which is over a thousand ordinary reviews. */
 const WAITING_REVIEWS_BYTES = 6 * MIB;
 
-interface LargeBody {
-  weight: number;
-  read(): void;
+export interface Seat {
+  granted: Promise<void>;
+  /** Frees the seat, or leaves the queue for it. */
+  release(): void;
 }
 
 /**
@@ -17,21 +18,23 @@ interface LargeBody {
  * large bodies, whose tenant is unknown until they are read, and reviews that wait for the API server.
  */
 export class InFlightLimiter {
-  private readonly unread = new Set<LargeBody>();
+  private readonly unread = new Set<{ weight: number; grant(): void }>();
   private roomForLarge = LARGE_BODIES_BYTES;
   private readonly waitingBytes = new Map<string, number>();
   private roomForWaiting = WAITING_REVIEWS_BYTES;
 
-  /** Calls `read` when there is room for a large body. The result leaves the queue, or frees the room. */
-  admitLarge(bytes: number, read: () => void): () => void {
-    const body = { weight: Math.min(bytes, HEAVIEST_BYTES), read };
+  /** A large body stays unread until its seat is granted. A small one needs no seat. */
+  seatFor(bytes: number): Seat | undefined {
+    if (bytes <= SMALL_BODY_BYTES) return undefined;
+    const body = { weight: Math.min(bytes, HEAVIEST_BYTES), grant: (): void => undefined };
+    const granted = new Promise<void>((resolve) => (body.grant = resolve));
     this.unread.add(body);
-    this.readWhatFits();
-    return () => {
+    this.grantWhatFits();
+    const release = (): void => {
       if (!this.unread.delete(body)) this.roomForLarge += body.weight;
-      body.weight = 0;
-      this.readWhatFits();
+      this.grantWhatFits();
     };
+    return { granted, release };
   }
 
   /** A tenant may hold no more than it leaves free. So a flood stops at its share, and others still find room. */
@@ -42,19 +45,17 @@ export class InFlightLimiter {
 
   /** Counts a review against its tenant's share until `answer` settles. */
   holdUntil(answer: Promise<unknown>, tenant: string, bytes: number): void {
-    const release = (): void => {
-      this.charge(tenant, -waitingWeight(bytes));
-    };
+    const release = (): void => this.charge(tenant, -waitingWeight(bytes));
     this.charge(tenant, waitingWeight(bytes));
     answer.then(release, release);
   }
 
-  private readWhatFits(): void {
+  private grantWhatFits(): void {
     for (const body of this.unread) {
       if (body.weight > this.roomForLarge) continue;
       this.roomForLarge -= body.weight;
       this.unread.delete(body);
-      body.read();
+      body.grant();
     }
   }
 
@@ -66,7 +67,7 @@ export class InFlightLimiter {
   }
 }
 
-/** The rest of a large body is counted already, by `admitLarge`. */
+/** The rest of a large body is counted already, by its seat. */
 function waitingWeight(bytes: number): number {
   return Math.min(bytes, SMALL_BODY_BYTES);
 }

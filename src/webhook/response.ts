@@ -5,7 +5,7 @@ import type { AdmissionReview } from './review.schema.ts';
 
 /** Past this many characters in all, the API server cuts warnings short. */
 const WARNINGS_BUDGET = 4096;
-/** More than anyone reads; it keeps the answer to a huge object small. */
+/** A limit on the causes keeps the answer to a huge object small. */
 const MAX_CAUSES = 100;
 
 interface Status {

@@ -10,7 +10,7 @@ export interface AdmissionRequest {
   namespace?: string;
   userInfo?: User;
   dryRun?: boolean;
-  /** Each webhook checks the fields that it reads. */
+  /** Each handler checks the fields that it reads. */
   object?: object | null;
   oldObject?: object | null;
 }
@@ -34,7 +34,7 @@ export const isReview = compile<AdmissionReview>(
           resource: object({ group: name, resource: name }, ['group', 'resource']),
           subResource: name,
           operation: { enum: ['CREATE', 'UPDATE', 'DELETE', 'CONNECT'] },
-          // It goes into the paths of API calls.
+          // The namespace goes into the paths of API calls.
           namespace: { ...string, pattern: `^[-a-z0-9]{0,${MAX_LABEL_LENGTH}}$` },
           userInfo: object({ username: string, groups: arrayOf(string) }),
           dryRun: boolean,

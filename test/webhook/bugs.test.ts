@@ -1,6 +1,7 @@
 import { pino } from 'pino';
 import t from 'tap';
-import { Metrics } from '../../src/webhook/metrics.ts';
+import { Cache } from '../../src/cache/cache.ts';
+import { Metrics } from '../../src/common/metrics.ts';
 import { startServer } from '../../src/webhook/server.ts';
 import { withDefaults } from '../../src/policy/settings.ts';
 import { PaasHandler } from '../../src/webhook/paas.ts';
@@ -16,8 +17,11 @@ const bug = () => {
   throw new TypeError('a bug');
 };
 const BROKEN = {
-  'on the cached facts': { cache: { isCurrent: bug } },
-  'after a live read': { cache: { isCurrent: () => false, tenantOf: () => '' }, live: { confirm: async () => bug() } },
+  'on the cached facts': { cache: { ...new Cache(undefined, []), isCurrent: bug } },
+  'after a live read': {
+    cache: { ...new Cache(undefined, []), isCurrent: () => false, tenantOf: () => '' },
+    live: { confirm: async () => bug() },
+  },
 };
 
 for (const [when, services] of Object.entries(BROKEN)) {

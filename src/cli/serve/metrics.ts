@@ -1,6 +1,6 @@
 import type { Informer } from '../../kube/informer.ts';
 import type { Named } from '../../kube/store.ts';
-import type { Metrics } from '../../webhook/metrics.ts';
+import type { Metrics } from '../../common/metrics.ts';
 import type { Recorder } from '../../webhook/recorder.ts';
 import type { Services } from '../../webhook/services.ts';
 

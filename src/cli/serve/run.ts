@@ -6,7 +6,7 @@ import { Reservations } from '../../kube/reservations.ts';
 import { Cache } from '../../cache/cache.ts';
 import { PAAS_KINDS, VOLUME_KINDS } from '../../cache/kinds.ts';
 import { LiveReader } from '../../cache/live-reader.ts';
-import { Metrics } from '../../webhook/metrics.ts';
+import { Metrics } from '../../common/metrics.ts';
 import { type ServerOptions, startServer } from '../../webhook/server.ts';
 import { readSettings } from '../settings-file.ts';
 import { PaasHandler } from '../../webhook/paas.ts';
