@@ -1,10 +1,11 @@
-import { arrayOf, boolean, compile, integer, object, string } from '../common/schema.ts';
+import { arrayOf, boolean, compile, integer, mapOf, object, string } from '../common/schema.ts';
 import { MAX_GROUP } from '../policy/fsgroup/markers.ts';
 import type { SettingsFile } from '../policy/settings.ts';
 
 const only = (properties: Record<string, object>): object => ({ ...object(properties), additionalProperties: false });
 const mode = { enum: ['enforce', 'warn', 'off'] };
 const names = arrayOf(string);
+const HOST = '[a-z0-9.-]+(:[0-9]+)?';
 
 export const isSettingsFile = compile<SettingsFile>(
   only({
@@ -15,6 +16,10 @@ export const isSettingsFile = compile<SettingsFile>(
       addChangePolicy: boolean,
       skipDrivers: names,
       mountGroupDrivers: names,
+      nonRootImages: names,
+      registries: arrayOf({ ...string, pattern: `^${HOST}$` }),
+      mirrors: mapOf({ ...string, pattern: `^${HOST}(/[a-z0-9._-]+)*$` }),
+      dockerConfigFile: string,
     }),
   }),
 );

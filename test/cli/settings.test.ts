@@ -22,10 +22,19 @@ t.test('what is not set has its default', async (t) => {
 t.test('every setting is read, however the file was saved', async (t) => {
   const expected = {
     paas: { mode: 'off', exempt: { users: ['velero'], groups: [] } },
-    fsGroup: { mode: 'warn', default: 0, addChangePolicy: false, skipDrivers: [], mountGroupDrivers: ['a'] },
+    fsGroup: {
+      mode: 'warn',
+      default: 0,
+      addChangePolicy: false,
+      skipDrivers: [],
+      mountGroupDrivers: ['a'],
+      nonRootImages: ['a/*'],
+      registries: ['localhost:1'],
+      mirrors: { 'localhost:1': 'localhost:2/a' },
+    },
   };
   const text =
-    'paas:\n  mode: off\n  exempt: {users: [velero]}\nfsGroup:\n  mode: "warn"\n  default: 0\n  addChangePolicy: false\n  skipDrivers: []\n  mountGroupDrivers:\n  - a\n';
+    'paas:\n  mode: off\n  exempt: {users: [velero]}\nfsGroup:\n  mode: "warn"\n  default: 0\n  addChangePolicy: false\n  skipDrivers: []\n  mountGroupDrivers:\n  - a\n  nonRootImages: [a/*]\n  registries: [localhost:1]\n  mirrors:\n    localhost:1: localhost:2/a\n';
   for (const content of [
     text,
     `\uFEFF${text.replaceAll('\n', '\r\n')}`,
@@ -44,6 +53,7 @@ t.test('a mistake is named', async (t) => {
     ['paas: {mode: audit}', 'paas.mode must be one of: enforce, warn, off'],
     ['fsGroup: {default: -1}', 'fsGroup.default must be >= 0'],
     ['fsGroup: {skipDrivers: [a, 1]}', 'fsGroup.skipDrivers[1] must be string'],
+    ['fsGroup: {registries: ["https://localhost"]}', 'fsGroup.registries[0] must match'],
     ['paas: {}\npaas: {}', 'Map keys must be unique at line 2'],
     ['paas: {}\n---\nfsGroup: {}', 'it holds 2 YAML documents'],
     [Buffer.from('\uFEFFpaas: {}', 'utf16le'), 'save it as UTF-8'],

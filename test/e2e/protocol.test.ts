@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { issueCertificate } from '../support/certificates.ts';
-import { paasgate } from '../support/cli.ts';
+import { configFlag, paasgate } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { namespace, paasNs, pod, review } from '../support/objects.ts';
 import { freePort } from '../support/processes.ts';
@@ -72,6 +72,7 @@ t.test('a wrong call ends at once, with its cause', async (t) => {
   const ports = [`--port=${await freePort()}`, `--metrics-port=${await freePort()}`];
   const base = [
     'serve',
+    configFlag(),
     `--tls-cert-file=${cert}`,
     `--tls-key-file=${key}`,
     `--kubeconfig=${cluster.kubeconfig}`,

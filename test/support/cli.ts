@@ -1,9 +1,22 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, type SpawnOptions, start } from './processes.ts';
+import { root, type SpawnOptions, start, tempDir } from './processes.ts';
 
 /** The built command, as users get it. */
 export const bin = join(root, 'dist/paasgate.js');
+
+/** Settings that name no public registry, as the defaults do. A test may name one of its own. */
+export const offline = (settings: { fsGroup?: object } = {}) => ({
+  ...settings,
+  fsGroup: { registries: [], ...settings.fsGroup },
+});
+
+/** The flag for a file with these settings, made offline. Each run of `serve` or with `--lookup-images` needs it. */
+export function configFlag(settings?: object) {
+  const file = join(tempDir(), 'settings.yaml');
+  writeFileSync(file, JSON.stringify(offline(settings)));
+  return `--config=${file}`;
+}
 
 export const startPaasgate = (args: string[], options?: SpawnOptions) =>
   start(process.execPath, [bin, ...args], options);

@@ -1,10 +1,10 @@
 // Runs `paasgate serve` against a test cluster, with the RBAC and the webhook configurations that ship.
 import { randomUUID } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseAllDocuments, stringify } from 'yaml';
+import { parseAllDocuments } from 'yaml';
 import { issueCertificate } from './certificates.ts';
-import { startAsInImage } from './cli.ts';
+import { configFlag, startAsInImage } from './cli.ts';
 import type { Cluster } from './cluster.ts';
 import { agentFor, send } from './https.ts';
 import { collectionOf, namespace } from './objects.ts';
@@ -45,8 +45,6 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
   const { dir = tempDir(), port = await freePort(), flags = [], ready = true } = options;
   const metricsPort = await freePort();
   const tls = await issueCertificate(dir, `paasgate-${port}`);
-  const config = join(dir, `settings-${port}.yaml`);
-  writeFileSync(config, stringify(options.settings ?? {}));
   const args = [
     'serve',
     `--tls-cert-file=${tls.cert}`,
@@ -54,7 +52,7 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
     `--port=${port}`,
     `--metrics-port=${metricsPort}`,
     `--kubeconfig=${options.kubeconfig ?? cluster.kubeconfigFor({ token: await serviceAccountToken(cluster) })}`,
-    `--config=${config}`,
+    configFlag(options.settings),
     ...flags,
   ];
   const program = startAsInImage(args, { env: options.env });

@@ -1,6 +1,14 @@
 import type { Mode } from '../mode.ts';
 
-export interface FsGroupSettings {
+export interface RegistrySettings {
+  /** The hosts that may be asked for an image's user. */
+  registries: readonly string[];
+  /** By registry, the host that is asked in its place, perhaps with a path. */
+  mirrors: Readonly<Record<string, string>>;
+  dockerConfigFile?: string;
+}
+
+export interface FsGroupSettings extends RegistrySettings {
   mode: Mode;
   default: number;
   addChangePolicy: boolean;
@@ -8,6 +16,8 @@ export interface FsGroupSettings {
   skipDrivers: readonly string[];
   /** Drivers with the capability VOLUME_MOUNT_GROUP, which no API object shows. */
   mountGroupDrivers: readonly string[];
+  /** Patterns for the images that do not start as root. */
+  nonRootImages: readonly string[];
 }
 
 export const DEFAULT_FS_GROUP_SETTINGS: FsGroupSettings = {
@@ -18,4 +28,19 @@ export const DEFAULT_FS_GROUP_SETTINGS: FsGroupSettings = {
   // It ships with fsGroupPolicy File, and under root squash the walk fails the second mount.
   skipDrivers: ['nfs.csi.k8s.io'],
   mountGroupDrivers: ['file.csi.azure.com', 'smb.csi.k8s.io', 'gcsfuse.csi.storage.gke.io'],
+  nonRootImages: [],
+  registries: [
+    'docker.io',
+    'ghcr.io',
+    'quay.io',
+    'gcr.io',
+    'registry.k8s.io',
+    'public.ecr.aws',
+    'mcr.microsoft.com',
+    'registry.gitlab.com',
+    'registry.access.redhat.com',
+    'docker.elastic.co',
+    'cgr.dev',
+  ],
+  mirrors: {},
 };

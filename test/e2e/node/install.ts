@@ -1,4 +1,5 @@
 import { installCertManagerCrds, playCertManager } from '../install/cert-manager.ts';
+import { offlineManifests } from '../install/copy.ts';
 import { eventually } from '../../support/processes.ts';
 import type { NodeCluster } from './node-cluster.ts';
 import { drivers } from './storage.ts';
@@ -36,7 +37,8 @@ export async function groupProbe(cluster: NodeCluster, namespace: string) {
 export async function testInstall(t, cluster: NodeCluster) {
   await installCertManagerCrds(cluster);
   await cluster.mustKubectl(['create', '-k', 'manifests/trial-crds']);
-  const applied = await cluster.kubectl(['apply', '-k', 'manifests']);
+  const manifests = offlineManifests();
+  const applied = await cluster.kubectl(['apply', '-k', manifests]);
   t.match(applied, { code: 0, stderr: /^$/ }, 'kubectl apply -k passes without a warning');
   await playCertManager(cluster);
   await rolledOut(cluster);
@@ -56,7 +58,7 @@ export async function testInstall(t, cluster: NodeCluster) {
   const typeCheck = await eventually(async () => (await cluster.must('GET', policy)).status.typeChecking);
   t.strictSame(typeCheck, {}, "the claim policy passes the cluster's type check");
 
-  await cluster.mustKubectl(['apply', '-k', 'manifests']);
+  await cluster.mustKubectl(['apply', '-k', manifests]);
   const { webhooks } = JSON.parse(
     await cluster.mustKubectl(['get', 'mutatingwebhookconfiguration/paasgate', '-ojson']),
   );

@@ -2,7 +2,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { storeCertificate } from '../install/cert-manager.ts';
-import { copyManifests } from '../install/copy.ts';
+import { offlineManifests } from '../install/copy.ts';
 import { issueCertificate } from '../../support/certificates.ts';
 import { eventually } from '../../support/processes.ts';
 import { groupProbe, PAASGATE, rolledOut, SERVICE_NAME } from './install.ts';
@@ -25,7 +25,7 @@ export async function testLifecycle(t, cluster: NodeCluster) {
   };
   const own = await issueCertificate(join(cluster.dir, 'own'), 'paasgate', { names: [`DNS:${SERVICE_NAME}`] });
   const withOwnCertificate = (...parts: string[]) => {
-    const folder = copyManifests('own-certificate', ...parts);
+    const folder = offlineManifests(['own-certificate', ...parts]);
     cpSync(own.ca, join(folder, 'own-certificate/ca.crt'));
     return folder;
   };

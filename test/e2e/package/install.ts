@@ -3,6 +3,7 @@ import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } 
 import { join } from 'node:path';
 import t from 'tap';
 import { issueCertificate } from '../../support/certificates.ts';
+import { configFlag } from '../../support/cli.ts';
 import { startCluster } from '../../support/cluster.ts';
 import { agentFor, send } from '../../support/https.ts';
 import { freePort, mustRun, root, start, tempDir } from '../../support/processes.ts';
@@ -37,7 +38,7 @@ async function checkCommand(t, command: string) {
   const { ca, cert, key } = await issueCertificate(cwd, 'webhook');
   const [port, metricsPort] = [await freePort(), await freePort()];
   const flags = [`--tls-cert-file=${cert}`, `--tls-key-file=${key}`, `--port=${port}`, `--metrics-port=${metricsPort}`];
-  const server = start(command, ['serve', `--kubeconfig=${cluster.kubeconfig}`, ...flags], { cwd });
+  const server = start(command, ['serve', configFlag(), `--kubeconfig=${cluster.kubeconfig}`, ...flags], { cwd });
   t.teardown(() => server.stop());
   await server.until(async () => (await fetch(`http://127.0.0.1:${metricsPort}/readyz`)).ok);
 
