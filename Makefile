@@ -63,6 +63,10 @@ test-kine: build tools ## Run them on the kine at PAASGATE_KINE, over SQLite
 	$(if $(PAASGATE_KINE),,$(error set PAASGATE_KINE to the path of a kine program))
 	npx tap $(DATASTORE_TESTS)
 
+.PHONY: test-registry
+test-registry: node_modules/.installed ## Test image look-ups on a real registry; needs root, buildah and docker-registry
+	npx tap test/e2e/registry/distribution.ts
+
 .PHONY: soak
 soak: build tools ## Put two replicas under load and faults for ten minutes; MINUTES=number changes that
 	$(TSX) test/tools/soak/soak.ts
