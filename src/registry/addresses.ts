@@ -33,9 +33,8 @@ export function publicLookupFor({ host, hostname }: URL): LookupFunction {
   if (isIP(literal) && !isPublicAddress(literal)) throw refusal(host);
   return (name, options, callback) => {
     lookup(name, options, (error, found, family) => {
-      if (error) return callback(error, found, family);
-      const addresses = typeof found === 'string' ? [found] : found.map(({ address }) => address);
-      callback(addresses.every(isPublicAddress) ? null : refusal(host), found, family);
+      const addresses = error ? [] : [found].flat().map((it) => (typeof it === 'string' ? it : it.address));
+      callback(addresses.every(isPublicAddress) ? error : refusal(host), found, family);
     });
   };
 }
