@@ -55,8 +55,10 @@ export class Inventory implements PaasFacts, VolumeFacts {
     return this.stores.paas.get(name);
   }
 
+  /** Only the operator marks a PaasConfig as active. Without such a one, the only one counts. */
   activeConfig(): PaasConfig | undefined {
-    return this.stores.paasConfigs.find('active')[0];
+    const { paasConfigs } = this.stores;
+    return paasConfigs.find('active')[0] ?? (paasConfigs.size === 1 ? paasConfigs.values()[0] : undefined);
   }
 
   paasNsNamed(name: string, paas: string): readonly PaasNsRef[] {

@@ -1,5 +1,5 @@
 import type { Scope } from '../kube/resource.ts';
-import type { Named } from '../kube/store.ts';
+import { keyOf, type Named } from '../kube/store.ts';
 import { isDnsSubdomain } from '../common/names.ts';
 import type {
   Claim,
@@ -73,6 +73,10 @@ export class LiveFacts implements PaasFacts, VolumeFacts {
 
   paasNsIn(namespace: string): readonly PaasNsRef[] {
     return this.source({ kind: 'paasNs', namespace }).paasNsIn(namespace);
+  }
+
+  hasPaasNs({ namespace, name }: PaasNsRef): boolean {
+    return this.source({ kind: 'paasNs', namespace, name }).stores.paasNs.get(keyOf({ namespace, name })) !== undefined;
   }
 
   claim(namespace: string, name: string): Claim | undefined {

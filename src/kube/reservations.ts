@@ -6,6 +6,7 @@ import { type Client, hasStatus } from './client.ts';
 import { list, pathOf } from './resource.ts';
 
 const LABEL = 'paasgate.io/reservation';
+const LEDGER = 'paasgate.io/ledger';
 const LEASES = {
   group: 'coordination.k8s.io',
   versions: ['v1'],
@@ -54,6 +55,24 @@ export class Reservations {
     return holding;
   }
 
+  /**
+   * Changes a text that replicas share in a Lease, which is kept for `seconds`. `change` returns undefined to leave the
+   * text as it is, and runs again if another replica wrote first. Where no Lease may be stored, the text is empty.
+   */
+  async edit(
+    name: string,
+    seconds: number,
+    change: (text: string) => string | undefined,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    for (;;) {
+      const stored = await this.find(name, signal);
+      const text = change(stored?.metadata?.annotations?.[LEDGER] ?? '');
+      if (text === undefined) return;
+      if (await this.write({ name, holder: 'paasgate', seconds }, stored, signal, { [LEDGER]: text })) return;
+    }
+  }
+
   /** Deletes the Leases that have expired, whoever made them, until `signal` aborts. */
   async sweep(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
@@ -64,36 +83,48 @@ export class Reservations {
     }
   }
 
-  private async store({ name, holder, seconds }: Reservation, signal?: AbortSignal): Promise<Holding> {
-    const { client, namespace } = this;
-    const path = pathOf(LEASES, 'v1', { namespace, name });
-    for (let stored: V1Lease | undefined; ;) {
-      const now = new Date();
-      const ours = { holder, expiresAt: now.getTime() + 1000 * seconds };
+  private async store(wanted: Reservation, signal?: AbortSignal): Promise<Holding> {
+    const { name, holder, seconds } = wanted;
+    for (let stored: V1Lease | undefined; ; stored = await this.find(name, signal)) {
+      const now = Date.now();
       const theirs = stored && holdingOf(stored);
-      if (theirs && theirs.holder !== holder && theirs.expiresAt > now.getTime()) return theirs;
-      const body = {
-        metadata: { name, labels: { [LABEL]: '' }, resourceVersion: stored?.metadata?.resourceVersion },
-        // A MicroTime must have six decimals.
-        spec: {
-          holderIdentity: holder,
-          leaseDurationSeconds: seconds,
-          renewTime: now.toISOString().replace('Z', '000Z'),
-        },
-      };
-      try {
-        if (stored) await client.call(path, { method: 'PUT', body, signal });
-        else await client.call(pathOf(LEASES, 'v1', { namespace }), { method: 'POST', body, signal });
-        return ours;
-      } catch (error) {
-        if (hasStatus(error, 403, 404)) {
-          this.log.warn({ cause: messageOf(error) }, 'cannot store a reservation, so other replicas do not see it');
-          return ours;
-        }
-        if (!hasStatus(error, 409)) throw error;
-      }
-      stored = await client.find<V1Lease>(path, { signal });
+      if (theirs && theirs.holder !== holder && theirs.expiresAt > now) return theirs;
+      if (await this.write(wanted, stored, signal)) return { holder, expiresAt: now + 1000 * seconds };
     }
+  }
+
+  private async find(name: string, signal?: AbortSignal): Promise<V1Lease | undefined> {
+    try {
+      return await this.client.call(pathOf(LEASES, 'v1', { namespace: this.namespace, name }), { signal });
+    } catch (error) {
+      if (hasStatus(error, 403, 404)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Creates the Lease, or replaces `stored`. False if someone else wrote first. */
+  private async write(
+    { name, holder, seconds }: Reservation,
+    stored: V1Lease | undefined,
+    signal?: AbortSignal,
+    annotations?: Record<string, string>,
+  ): Promise<boolean> {
+    const { client, namespace } = this;
+    // A MicroTime must have six decimals.
+    const renewTime = new Date().toISOString().replace('Z', '000Z');
+    const body = {
+      metadata: { name, labels: { [LABEL]: '' }, annotations, resourceVersion: stored?.metadata?.resourceVersion },
+      spec: { holderIdentity: holder, leaseDurationSeconds: seconds, renewTime },
+    };
+    try {
+      if (stored) await client.call(pathOf(LEASES, 'v1', { namespace, name }), { method: 'PUT', body, signal });
+      else await client.call(pathOf(LEASES, 'v1', { namespace }), { method: 'POST', body, signal });
+    } catch (error) {
+      if (hasStatus(error, 409)) return false;
+      if (!hasStatus(error, 403, 404)) throw error;
+      this.log.warn({ cause: messageOf(error) }, 'cannot store a reservation, so other replicas do not see it');
+    }
+    return true;
   }
 
   private async deleteExpired(): Promise<void> {

@@ -11,6 +11,7 @@ export const RULES = {
     'invalid-namespace-name',
     'namespace-already-claimed',
     'namespace-not-adoptable',
+    'too-many-namespaces',
     'duplicate-claim',
     'stacked-namespaces-lost',
     'paasns-in-system-namespace',
@@ -54,8 +55,8 @@ export interface Finding {
   message: string;
   /** For the log and for `audit` only, since it may name other tenants. */
   confidential?: string;
-  /** The namespace that an admin could hand to the Paas, which would end the violation. */
-  adoptable?: string;
+  /** The namespace that a Paas asks for and cannot have, and whether an admin could hand it over. */
+  taken?: { namespace: string; isAdoptable: boolean };
 }
 
 export function warning(rule: RuleId, message: string, path: FieldPath = []): Finding {

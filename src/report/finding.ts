@@ -8,7 +8,7 @@ export interface ObjectName {
 }
 
 /** A finding as `check` and `audit` report it. */
-export interface ReportedFinding extends Omit<Finding, 'path' | 'confidential' | 'adoptable'> {
+export interface ReportedFinding extends Omit<Finding, 'path' | 'confidential' | 'taken'> {
   file?: string;
   line?: number;
   object?: ObjectName;

@@ -1,40 +1,47 @@
-import { type Finding, isViolation, type RuleId, rulesOf, warning } from '../policy/finding.ts';
-import { allowed, type Decision, denied, unavailable } from './decision.ts';
-import type { AdmissionRequest } from './review.schema.ts';
-import type { Handler } from './handler.ts';
-import { fieldName } from '../common/text.ts';
 import { PAAS_KINDS } from '../cache/kinds.ts';
+import type { LiveFacts } from '../cache/live-facts.ts';
+import type { Asker } from '../cache/live-reader.ts';
+import { fieldName } from '../common/text.ts';
+import { type Finding, isViolation, type RuleId, rulesOf, warning } from '../policy/finding.ts';
 import { summarizeDenial } from '../policy/tenancy/catalogue.ts';
 import { type Change, readChange } from '../policy/tenancy/change.ts';
-import { Hierarchy } from '../policy/tenancy/hierarchy.ts';
-import { PAAS_GROUP, type PaasFacts, type PaasNs } from '../policy/tenancy/model.ts';
-import { namespaceFor, prefixesOf } from '../policy/tenancy/naming.ts';
+import type { Hierarchy } from '../policy/tenancy/hierarchy.ts';
+import { judgeLimit } from '../policy/tenancy/limit.ts';
+import { PAAS_GROUP } from '../policy/tenancy/model.ts';
+import { contestableClaimsOf, type NewClaim } from '../policy/tenancy/new-claims.ts';
 import { enforce, isEnforcedFor, judge, type PaasSettings } from '../policy/tenancy/policy.ts';
+import { allowed, type Decision, denied, unavailable } from './decision.ts';
+import type { Handler } from './handler.ts';
+import { liveHierarchyFor } from './paas-facts.ts';
+import { NameReservations } from './paas-reservations.ts';
+import type { AdmissionRequest } from './review.schema.ts';
 import { emitEvents, type Services } from './services.ts';
 
-/** How long a new Paas is remembered: far longer than a healthy watch takes to bring it. */
-const NEWCOMER_MS = 5000;
-const MAX_NEWCOMERS = 1000;
+/** What one set of facts says of a change. */
+interface Judged {
+  findings: Finding[];
+  /** What must be reserved before the change may pass. */
+  claims: NewClaim[];
+}
 
 /** The cache's answer, and the rules to run again on live facts. Its violations are dropped, to save memory. */
-interface Doubted {
+interface Cached extends Judged {
   isDenied: boolean;
-  warnings: Finding[];
   doubts: RuleId[];
 }
 
-/** Answers from the cache where that cannot be wrong, and from live reads everywhere else. */
+/** Judges a change on the cache, confirms by live reads what the cache may have wrong, and reserves its new names. */
 export class PaasHandler implements Handler {
   readonly route = '/validate';
   readonly group = PAAS_GROUP;
   readonly resources = ['paas', 'paasns'];
-  /** Paas that were just admitted, and may not be in the cache yet. */
-  private readonly newcomers = new Set<string>();
+  private readonly names: NameReservations;
 
   constructor(
     private readonly settings: PaasSettings,
     private readonly services: Services,
   ) {
+    this.names = new NameReservations(services);
     services.cache.inventory.stores.paasConfigs.subscribe(({ type, item }) => {
       for (const { rule, path, message } of type === 'deleted' ? [] : item.findings) {
         services.log.error({ paasConfig: item.name, field: fieldName(path), rule }, message);
@@ -48,16 +55,30 @@ export class PaasHandler implements Handler {
     const { cache } = this.services;
     const kind = request.resource.resource === 'paas' ? 'Paas' : 'PaasNS';
     const change = readChange(kind, request, cache.informers.get('paas')?.version);
+    const { hierarchy } = cache.inventory;
     // An object on its way out gets only warnings, which are not worth a read.
-    const isNeverDenied = change.operation === 'DELETE' || change.object.terminating;
-    // A Paas is written rarely, and its rival may have come a moment ago, in the same `kubectl apply`.
-    if (!isNeverDenied && (change.kind === 'Paas' || !cache.isCurrent(PAAS_KINDS)))
-      return this.decideLive(change, request, deadline);
-    const findings = judge(change, cache.inventory.hierarchy);
-    const doubts = isNeverDenied ? [] : this.doubtsAbout(change, findings);
-    if (doubts.length === 0) return this.decide(change, findings, request);
-    const cached = { isDenied: findings.some(isViolation), warnings: findings.filter((f) => !isViolation(f)), doubts };
-    return this.decideLive(change, request, deadline, cached);
+    if (change.operation === 'DELETE' || change.object.terminating) {
+      return this.decide(change, judge(change, hierarchy), request);
+    }
+    const tenant =
+      change.kind === 'PaasNS'
+        ? cache.tenantOf(change.object.namespace)
+        : cache.inventory.paas(change.object.name)?.name;
+    const asker = { tenant: `${kind}/${tenant ?? ''}`, deadline };
+    // A Paas is written rarely, and a namespace that it asks for may have come in the same `kubectl apply`.
+    if (kind === 'Paas' || !cache.isCurrent(PAAS_KINDS)) return this.admit(change, request, asker);
+
+    const { findings, claims } = this.judgeOn(hierarchy, change, request);
+    const doubts = doubtsAbout(findings);
+    if (doubts.length + claims.length === 0)
+      return this.decide(change, [...findings, ...this.judgeLimit(change)], request);
+    const warnings = findings.filter((finding) => !isViolation(finding));
+    return this.admit(change, request, asker, {
+      findings: warnings,
+      claims,
+      doubts,
+      isDenied: findings.some(isViolation),
+    });
   }
 
   fallback(request: AdmissionRequest, cause: string): Decision {
@@ -72,45 +93,37 @@ export class PaasHandler implements Handler {
     return allowed('unchecked', [warning('unchecked', `Allowed unchecked: ${cause}.`)]);
   }
 
-  /** The rules whose cached result must be confirmed by live reads. */
-  private doubtsAbout(change: Change, findings: Finding[]): RuleId[] {
-    const doubts = rulesOf(findings.filter(isViolation));
-    // Only a second claim on a name can close a loop, and the cache may not have the loop's other half yet.
-    if (findings.some(({ rule }) => rule === 'duplicate-claim')) doubts.push('paasns-loop');
-    if (change.kind === 'PaasNS' && !change.old && this.hasRival(change.object))
-      doubts.push('namespace-already-claimed');
-    return doubts;
+  private judgeOn(hierarchy: Hierarchy, change: Change, request: AdmissionRequest): Judged {
+    const findings = judge(change, hierarchy);
+    return { findings, claims: this.denies(findings, request) ? [] : contestableClaimsOf(change, hierarchy) };
   }
 
-  /** Whether another Paas could claim the name that this PaasNS asks for. */
-  private hasRival({ name, namespace }: PaasNs): boolean {
-    const { inventory } = this.services.cache;
-    const owner = inventory.hierarchy.ownerOf(namespace)?.name ?? '';
-    return prefixesOf(namespaceFor(owner, name)).some(
-      (paas) => paas !== owner && (this.newcomers.has(paas) || inventory.paas(paas) !== undefined),
-    );
+  /** Counting a Paas's namespaces by live reads would take one for each, so the limit is judged on the cache alone. */
+  private judgeLimit(change: Change): Finding[] {
+    return judgeLimit(change, this.services.cache.inventory.hierarchy, this.settings.maxNamespaces);
   }
 
-  private async decideLive(
-    change: Change,
-    request: AdmissionRequest,
-    deadline: number,
-    cached?: Doubted,
-  ): Promise<Decision> {
+  private denies(findings: Finding[], { userInfo }: AdmissionRequest): boolean {
+    return findings.some(isViolation) && isEnforcedFor(userInfo, this.settings);
+  }
+
+  private async admit(change: Change, request: AdmissionRequest, asker: Asker, cached?: Cached): Promise<Decision> {
     const { cache, live } = this.services;
-    const { name } = change.object;
-    const tenant =
-      change.kind === 'PaasNS' ? cache.tenantOf(change.object.namespace) : (cache.inventory.paas(name)?.name ?? '');
-    const findings = await live.confirm({ tenant: `${change.kind}/${tenant}`, deadline }, (facts) => {
-      const hierarchy = this.hierarchyOver(facts, change);
-      if (!cached) return judge(change, hierarchy);
+    const confirm = (facts: LiveFacts): Judged => {
+      const hierarchy = liveHierarchyFor(change, facts, cache);
+      if (!cached) return this.judgeOn(hierarchy, change, request);
       const violations = judge(change, hierarchy, cached.doubts);
       // A cache that was wrong to deny may be wrong about the rest too.
-      const wasStale = violations.length === 0 && cached.isDenied;
-      return wasStale ? judge(change, hierarchy) : [...violations, ...cached.warnings];
-    });
-    if (change.kind === 'Paas' && !change.old && !request.dryRun) this.welcome(name);
-    return this.decide(change, findings, request);
+      if (violations.length === 0 && cached.isDenied) return this.judgeOn(hierarchy, change, request);
+      return { findings: [...violations, ...cached.findings], claims: cached.claims };
+    };
+    const judged = cached?.doubts.length === 0 ? cached : await live.confirm(asker, confirm);
+    const findings = [...judged.findings, ...this.judgeLimit(change)];
+    if (judged.claims.length === 0 || this.denies(findings, request)) return this.decide(change, findings, request);
+    const lost = await this.names.reserve(judged.claims, request.dryRun === true, asker);
+    // Where violations are only warnings, the ledger would report a collision a second time.
+    const isKnown = findings.some(({ rule }) => rule === 'namespace-already-claimed');
+    return this.decide(change, isKnown ? findings : [...lost, ...findings], request);
   }
 
   private decide({ kind, object: { name } }: Change, findings: Finding[], request: AdmissionRequest): Decision {
@@ -125,20 +138,11 @@ export class PaasHandler implements Handler {
     }
     return denied({ kind, name }, violations, warnings);
   }
+}
 
-  /** Takes from the cache which namespaces a PaasNS's own Paas owns, since that can never be the cause of a denial. */
-  private hierarchyOver(facts: PaasFacts, change: Change): Hierarchy {
-    const { cache } = this.services;
-    if (change.kind === 'Paas' || !cache.isCurrent(PAAS_KINDS)) return new Hierarchy(facts);
-    const { hierarchy } = cache.inventory;
-    const home = change.object.namespace;
-    const owner = facts.namespace(home)?.holder ?? hierarchy.ownerOf(home)?.name;
-    return new Hierarchy(facts, (paas, namespace) => paas === owner && hierarchy.owns(paas, namespace));
-  }
-
-  private welcome(name: string): void {
-    if (this.newcomers.size >= MAX_NEWCOMERS) return;
-    this.newcomers.add(name);
-    setTimeout(() => this.newcomers.delete(name), NEWCOMER_MS).unref();
-  }
+/** The rules whose cached result must be confirmed by live reads. */
+function doubtsAbout(findings: Finding[]): RuleId[] {
+  const doubts = rulesOf(findings.filter(isViolation));
+  // Only a second claim on a name can close a loop, and the cache may not have the loop's other half yet.
+  return findings.some(({ rule }) => rule === 'duplicate-claim') ? [...doubts, 'paasns-loop'] : doubts;
 }

@@ -92,7 +92,6 @@ t.test('audit and tree, on a cluster that has had no webhook', async (t) => {
     'violation paasns-loop x',
     'violation paasns-outside-hierarchy lost',
     'warning duplicate-claim x',
-    'warning duplicate-claim x',
     'warning needs-opt-in old',
     'warning new-change-policy asleep',
     'warning new-change-policy db',

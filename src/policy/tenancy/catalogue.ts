@@ -11,9 +11,10 @@ export const DENIALS = {
   'invalid-namespace-name': 'the name of the resulting namespace is not allowed',
   'namespace-already-claimed': 'another Paas claims the resulting namespace',
   'namespace-not-adoptable': 'the resulting namespace exists, and is not held by this Paas',
+  'too-many-namespaces': 'the Paas has as many namespaces as it may',
 } satisfies Partial<Record<RuleId, string>>;
 
-export type Deny = (path: FieldPath, message: string, more?: Pick<Finding, 'confidential' | 'adoptable'>) => void;
+export type Deny = (path: FieldPath, message: string, more?: Pick<Finding, 'confidential' | 'taken'>) => void;
 
 /** One row of a table of rules: the id, and a function that calls `deny` for each violation. */
 export type Rule<Subject> = readonly [keyof typeof DENIALS, (subject: Subject, deny: Deny) => void];

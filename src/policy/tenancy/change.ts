@@ -13,7 +13,7 @@ export type Change = ({ kind: 'Paas' } & Write<Paas>) | ({ kind: 'PaasNS' } & Wr
 type Request = { operation: string; namespace?: string } & Partial<Record<'object' | 'oldObject', unknown>>;
 
 /** Throws a ShapeError. `servedVersion` is the cluster's best version of Paas. */
-export function readChange(kind: Change['kind'], request: Request, servedVersion?: string): Change {
+export function readChange(kind: Change['kind'], request: Request, servedVersion = 'unknown'): Change {
   return kind === 'Paas'
     ? { kind, ...readWrite(request, isPaas, (object) => readPaas(object, servedVersion)) }
     : { kind, ...readWrite(request, isPaasNs, (object) => readPaasNs(object, request.namespace ?? '')) };

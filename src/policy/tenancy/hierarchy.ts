@@ -1,6 +1,7 @@
+import { numberComponents } from './loops.ts';
 import { type NamespaceClaim, settle } from './namespace-claims.ts';
 import type { Paas, PaasFacts, PaasNsRef } from './model.ts';
-import { declares, isUnder, ownPartOf, prefixesOf } from './naming.ts';
+import { declares, isUnder, namespaceFor, ownPartOf, prefixesOf, stackedOn } from './naming.ts';
 
 /**
  * Who claims and who owns a namespace. It looks upward from the name in question, so it reads only the facts that
@@ -8,6 +9,8 @@ import { declares, isUnder, ownPartOf, prefixesOf } from './naming.ts';
  */
 export class Hierarchy {
   private readonly settled = new Map<string, Map<string, NamespaceClaim>>();
+  /** For each Paas, the numbers that `numberComponents` gave to its namespaces. */
+  private readonly components = new Map<string, Map<string, number>>();
   /** Paas that have a rival. A change in one of them can change the answers for the others. */
   private readonly entangled = new Set<string>();
 
@@ -30,7 +33,7 @@ export class Hierarchy {
     return prefixesOf(namespace).filter((paas) => this.claims(paas, namespace));
   }
 
-  /** In `claims`, `owns` and `requestersOf`, the namespace must start with the Paas's name. */
+  /** In this method and those below, the namespace must start with the Paas's name. */
   claims(paas: string, namespace: string): boolean {
     return this.claimOf(paas, namespace)?.stands.possibly ?? false;
   }
@@ -44,11 +47,40 @@ export class Hierarchy {
     return this.askingFor(paas, namespace).filter((paasNs) => this.owns(paas, paasNs.namespace));
   }
 
+  /** Those of `requestersOf` that do not depend on the claim themselves, by living in or below the namespace. */
+  supportersOf(paas: string, namespace: string): readonly PaasNsRef[] {
+    const claim = this.claimOf(paas, namespace);
+    if (!claim) return [];
+    claim.supporters ??= this.requestersOf(paas, namespace).filter(
+      (paasNs) => !this.isStackedOn(paas, paasNs.namespace, namespace),
+    );
+    return claim.supporters;
+  }
+
+  /** Whether `namespace` is `base`, or PaasNS objects lead to it from `base`, whoever holds the namespaces between. */
+  isStackedOn(paas: string, namespace: string, base: string): boolean {
+    if (namespace === base) return true;
+    if (this.facts.paasNsIn(base).length === 0) return false;
+    const numbers = this.components.get(paas) ?? new Map<string, number>();
+    this.components.set(paas, numbers);
+    numberComponents(
+      base,
+      (parent) => this.facts.paasNsIn(parent).map(({ name }) => namespaceFor(paas, name)),
+      numbers,
+    );
+    const [own = Infinity, ofBase = 0] = [numbers.get(namespace), numbers.get(base)];
+    // If a stored PaasNS in `namespace` asks for `base`, the numbers always decide, so a report needs no walks.
+    return own < ofBase ? stackedOn(paas, [base], this.facts).has(namespace) : own === ofBase;
+  }
+
   /** Call when this namespace, or a PaasNS in it, has changed. */
   forget(namespace: string): void {
-    if (this.settled.size === 0) return;
+    if (this.settled.size + this.components.size === 0) return;
     const stale = prefixesOf(namespace);
-    for (const paas of stale) this.settled.delete(paas);
+    for (const paas of stale) {
+      this.settled.delete(paas);
+      this.components.delete(paas);
+    }
     if (!stale.some((paas) => this.entangled.has(paas))) return;
     for (const paas of this.entangled) this.settled.delete(paas);
     this.entangled.clear();
@@ -57,6 +89,7 @@ export class Hierarchy {
   /** Call when a Paas or a PaasConfig has changed. */
   forgetAll(): void {
     this.settled.clear();
+    this.components.clear();
     this.entangled.clear();
   }
 

@@ -59,9 +59,10 @@ export interface PaasFacts {
   paasNsIn(namespace: string): readonly PaasNsRef[];
 }
 
-/** `servedVersion` is the cluster's best version, if the object may have come in another. */
+/** `servedVersion` is the cluster's best version, or `unknown`. Leave it out for an object that was read in that version. */
 export function readPaas({ apiVersion, metadata, spec = {} }: PaasObject, servedVersion?: string): Paas {
   const isV1alpha1 = apiVersion.endsWith('/v1alpha1');
+  const isSurelyLegacy = isV1alpha1 && (servedVersion ?? 'v1alpha1') === 'v1alpha1';
   const { namespaces = [], capabilities = {}, groups = {} } = spec;
   const entries = Array.isArray(namespaces)
     ? namespaces.map((name, index) => [name, index] as const)
@@ -70,11 +71,11 @@ export function readPaas({ apiVersion, metadata, spec = {} }: PaasObject, served
     name: metadata.name,
     legacy: isV1alpha1 && servedVersion !== 'v1alpha2',
     terminating: Boolean(metadata.deletionTimestamp),
-    // In v1alpha1 a capability, enabled or not, hides the same name in `spec.namespaces`.
+    // Under operator 1.x a capability, enabled or not, hides the same name here. The conversion to v1alpha2 keeps it.
     namespaces: new Map<string, string | number>(
-      entries.filter(([name]) => !(isV1alpha1 && Object.hasOwn(capabilities, name))),
+      entries.filter(([name]) => !(isSurelyLegacy && Object.hasOwn(capabilities, name))),
     ),
-    capabilities: new Set(Object.keys(capabilities).filter((name) => !isV1alpha1 || capabilities[name]?.enabled)),
+    capabilities: new Set(Object.keys(capabilities).filter((name) => capabilities[name]?.enabled ?? !isV1alpha1)),
     groups: new Set(Object.keys(groups)),
   };
 }

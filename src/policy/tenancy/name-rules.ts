@@ -29,7 +29,7 @@ export const NAME_RULES: Rule<NewName>[] = [
 export function otherClaimOn({ hierarchy, paas, target, paasNs }: NewName): string | undefined {
   if (!paasNs) return undefined;
   if (declares(paas, target, hierarchy.facts)) return `Paas ${quote(paas.name)} itself`;
-  const other = hierarchy.requestersOf(paas.name, target).find(({ namespace }) => namespace !== paasNs.namespace);
+  const other = hierarchy.supportersOf(paas.name, target).find(({ namespace }) => namespace !== paasNs.namespace);
   return other && `the PaasNS of this name in ${quote(other.namespace)}`;
 }
 
@@ -72,19 +72,27 @@ function rivalsFor({ hierarchy, paas, target }: NewName): string[] {
 function alreadyClaimed(name: NewName, deny: Deny): void {
   const rivals = rivalsFor(name);
   if (rivals.length === 0) return;
-  const message = `The resulting namespace ${quote(name.target)} is already claimed by another Paas. Choose another name.`;
-  deny(name.path, message, { confidential: `claimed by ${rivals.join(', ')}` });
+  const { message, ...more } = claimedBy(rivals, name.target);
+  deny(name.path, message, more);
+}
+
+export function claimedBy(rivals: string[], namespace: string): Pick<Finding, 'message' | 'confidential' | 'taken'> {
+  return {
+    message: `The resulting namespace ${quote(namespace)} is already claimed by another Paas. Choose another name.`,
+    confidential: `claimed by ${rivals.join(', ')}`,
+    taken: { namespace, isAdoptable: false },
+  };
 }
 
 function notAdoptable(name: NewName, deny: Deny): void {
   const { hierarchy, paas, target, path } = name;
   const existing = hierarchy.facts.namespace(target);
   if (!existing || existing.holder === paas.name) return;
-  if (otherClaimOn(name) && hierarchy.owns(paas.name, target)) return;
-  const adoptable = existing.holder || rivalsFor(name).length > 0 ? undefined : target;
-  const fix = adoptable
+  if (!existing.holder && otherClaimOn(name) && hierarchy.owns(paas.name, target)) return;
+  const taken = { namespace: target, isAdoptable: !existing.holder && rivalsFor(name).length === 0 };
+  const fix = taken.isAdoptable
     ? `Choose another name, or if that is what you want, have an admin run: kubectl annotate namespace ${target} ${ADOPT_BY}=${paas.name}`
     : 'Choose another name.';
   const message = `The namespace ${quote(target)} already exists outside Paas ${quote(paas.name)}. The operator would take it over, and delete it with this claim. ${fix}`;
-  deny(path, message, { adoptable, confidential: existing.holder && `held by ${existing.holder}` });
+  deny(path, message, { taken, confidential: existing.holder && `held by ${existing.holder}` });
 }

@@ -1,6 +1,7 @@
 // A claim stands if its Paas owns a parent namespace, and a Paas owns a namespace if no rival's claim stands. Two Paas
 // can thus undercut each other in a circle. `settle` computes the well-founded model of these rules, by alternating
 // fixpoints: the answer does not depend on any order, and a namespace in such a circle belongs to no Paas.
+import type { PaasNsRef } from './model.ts';
 
 type Certainty = 'surely' | 'possibly';
 
@@ -17,6 +18,8 @@ export interface NamespaceClaim {
   rivals: NamespaceClaim[];
   stands: Record<Certainty, boolean>;
   owns: Record<Certainty, boolean>;
+  /** The answer of `Hierarchy.supportersOf`, once it has been asked. */
+  supporters?: readonly PaasNsRef[];
 }
 
 /** Fills in `stands` and `owns`. Each parent and rival must be in `open`, or settled before. */

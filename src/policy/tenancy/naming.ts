@@ -40,7 +40,8 @@ export function declares(paas: Paas, namespace: string, facts: PaasFacts): boole
   if (paas.namespaces.has(ownPart)) return true;
   if (!paas.capabilities.has(ownPart)) return false;
   // From 3.13 the operator makes no namespace for a capability without quota; an older one may have.
-  return paas.legacy || (facts.activeConfig()?.capabilitiesWithQuota.includes(ownPart) ?? true) || isHeld();
+  const config = paas.legacy ? undefined : facts.activeConfig();
+  return !config?.active || config.capabilitiesWithQuota.includes(ownPart) || isHeld();
 }
 
 export function declarationsOf(paas: Paas, facts: PaasFacts): Declaration[] {
@@ -61,13 +62,19 @@ export function declarationsOf(paas: Paas, facts: PaasFacts): Declaration[] {
 
 /**
  * `start` and each namespace that PaasNS objects stack on it, whoever holds them, as the operator walks them.
- * Each maps to the namespace of the PaasNS that first asks for it.
+ * Each maps to the namespace of the PaasNS that first asks for it. The walk ends once it has more than `limit`.
  */
-export function stackedOn(paas: string, start: readonly string[], facts: PaasFacts): Map<string, string | undefined> {
+export function stackedOn(
+  paas: string,
+  start: readonly string[],
+  facts: PaasFacts,
+  limit = Infinity,
+): Map<string, string | undefined> {
   const found = new Map<string, string | undefined>();
   for (const namespace of start) found.set(namespace, undefined);
   for (const parent of found.keys()) {
     for (const { name } of facts.paasNsIn(parent)) {
+      if (found.size > limit) return found;
       const child = namespaceFor(paas, name);
       if (!found.has(child)) found.set(child, parent);
     }

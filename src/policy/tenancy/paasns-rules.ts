@@ -5,7 +5,7 @@ import { applyRules, type Deny, type Rule } from './catalogue.ts';
 import type { Hierarchy } from './hierarchy.ts';
 import type { PaasNs } from './model.ts';
 import { duplicateClaim, NAME_RULES, type NewName, otherClaimOn } from './name-rules.ts';
-import { namespaceFor, stackedOn } from './naming.ts';
+import { namespaceFor } from './naming.ts';
 import { judgeRevived } from './revival.ts';
 
 /** A PaasNS in a namespace that belongs to a Paas. */
@@ -86,7 +86,7 @@ function paasTerminating({ paas }: Placed, deny: Deny): void {
 }
 
 function loop({ paasNs, paas, target, hierarchy }: Placed, deny: Deny): void {
-  if (!stackedOn(paas.name, [target], hierarchy.facts).has(paasNs.namespace)) return;
+  if (!hierarchy.isStackedOn(paas.name, paasNs.namespace, target)) return;
   const where =
     target === paasNs.namespace ? 'the namespace that it lives in' : `which ${quote(paasNs.namespace)} is stacked on`;
   const message = `This PaasNS asks for ${quote(target)}, ${where}. The operator would follow that loop forever. Choose another name than ${quote(paasNs.name)}, or another namespace.`;

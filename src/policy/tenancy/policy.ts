@@ -14,6 +14,8 @@ export interface User {
 export interface PaasSettings {
   mode: Mode;
   exempt: { users: readonly string[]; groups: readonly string[] };
+  /** How many namespaces one Paas may claim. */
+  maxNamespaces?: number;
 }
 
 /** The tenancy policy. `only` narrows the rules on a PaasNS. */

@@ -4,7 +4,7 @@ import type { Finding } from '../finding.ts';
 import { applyRules } from './catalogue.ts';
 import type { PaasNsRef } from './model.ts';
 import { NAME_RULES, type NewName } from './name-rules.ts';
-import { namespaceFor, stackedOn } from './naming.ts';
+import { namespaceFor } from './naming.ts';
 
 /** `judged` holds the names that need no second look, and gains those that are judged here. */
 export function judgeRevived(name: NewName, judged?: Set<string>): Finding[] {
@@ -17,7 +17,7 @@ export function judgeRevived(name: NewName, judged?: Set<string>): Finding[] {
   function judgeOrphan({ name: ownPart, namespace }: PaasNsRef): Finding[] {
     const target = namespaceFor(paas.name, ownPart);
     if (seen.has(target)) {
-      if (!stackedOn(paas.name, [target], facts).has(namespace)) return [];
+      if (!hierarchy.isStackedOn(paas.name, namespace, target)) return [];
       const message = 'It closes a loop, which the operator would follow forever.';
       return [{ severity: 'violation', rule: 'paasns-loop', path, message }];
     }

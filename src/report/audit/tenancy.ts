@@ -1,7 +1,8 @@
 import { fieldName, quote } from '../../common/text.ts';
 import type { Inventory } from '../../cache/inventory.ts';
 import type { Finding } from '../../policy/finding.ts';
-import type { HeldNamespace, PaasConfig, PaasNs } from '../../policy/tenancy/model.ts';
+import type { Hierarchy } from '../../policy/tenancy/hierarchy.ts';
+import type { HeldNamespace, Paas, PaasConfig, PaasNs } from '../../policy/tenancy/model.ts';
 import { isUnder } from '../../policy/tenancy/naming.ts';
 import { judgePaas } from '../../policy/tenancy/paas-rules.ts';
 import { judgePaasNs } from '../../policy/tenancy/paasns-rules.ts';
@@ -25,7 +26,10 @@ export function auditTenancy(facts: Facts, allPaasNs: readonly PaasNs[], only?: 
     ...inventory.stores.paas
       .values()
       .filter(({ name, terminating }) => !terminating && (wantedPaas?.has(name) ?? true))
-      .flatMap((paas) => report({ kind: 'Paas', name: paas.name }, judgePaas(paas, undefined, hierarchy))),
+      .flatMap((paas) => {
+        const findings = judgePaas(paas, undefined, hierarchy).map((found) => spareHolder(found, paas, hierarchy));
+        return report({ kind: 'Paas', name: paas.name }, findings);
+      }),
     ...allPaasNs
       .filter(({ namespace, terminating }) => !terminating && isWanted(namespace))
       .flatMap((paasNs) => auditPaasNs(paasNs, facts)),
@@ -42,13 +46,22 @@ export function auditConfig(config: PaasConfig | undefined): ReportedFinding[] {
 function auditPaasNs(paasNs: PaasNs, { inventory: { hierarchy }, coverage }: Facts): ReportedFinding[] {
   const { namespace, name } = paasNs;
   const object = { kind: 'PaasNS', namespace, name };
-  if (!hierarchy.ownerOf(namespace) && !seesAllClaimsOn(namespace, coverage)) {
+  const paas = hierarchy.ownerOf(namespace);
+  if (!paas && !seesAllClaimsOn(namespace, coverage)) {
     const message = 'No Paas that you may read claims its namespace.';
     return [{ severity: 'not-checked', rule: 'facts-lacking', object, message }];
   }
   // A PaasNS that is deleted along with its Paas has done nothing wrong.
   const findings = judgePaasNs(paasNs, undefined, hierarchy).filter(({ rule }) => rule !== 'paas-terminating');
-  return report(object, findings);
+  return report(object, paas ? findings.map((found) => spareHolder(found, paas, hierarchy)) : findings);
+}
+
+/** In a collision, the Paas that holds the namespace is in the right, and must not be told to give it up. */
+function spareHolder(finding: Finding, paas: Paas, hierarchy: Hierarchy): Finding {
+  const namespace = finding.taken?.namespace;
+  if (namespace === undefined || hierarchy.facts.namespace(namespace)?.holder !== paas.name) return finding;
+  const message = `Paas ${quote(paas.name)} holds the namespace ${quote(namespace)} and keeps it. Another Paas claims it too, and must drop its claim.`;
+  return { ...finding, severity: 'warning', message };
 }
 
 /** A report may name other tenants, since its user has read them with their own rights. */

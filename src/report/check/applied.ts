@@ -93,7 +93,7 @@ function threeWay(last: unknown, stored: unknown, wanted: unknown): unknown {
 
 /** A file has no status. The operator makes a PaasConfig active if there is no other. */
 function activateConfig({ inventory }: World, candidates: Entry[]): void {
-  if (inventory.activeConfig()) return;
+  if (inventory.activeConfig()?.active) return;
   for (const { name, findings } of candidates) {
     const config = inventory.stores.paasConfigs.get(name);
     if (config && candidates.length === 1) {

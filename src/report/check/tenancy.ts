@@ -2,6 +2,7 @@ import { keyOf } from '../../kube/store.ts';
 import { quote } from '../../common/text.ts';
 import { applyRules } from '../../policy/tenancy/catalogue.ts';
 import { type Change, readChange } from '../../policy/tenancy/change.ts';
+import { judgeLimit } from '../../policy/tenancy/limit.ts';
 import { suppose } from '../../policy/tenancy/losses.ts';
 import { type Paas, type PaasNs, type PaasNsRef, readPaas, readPaasConfig } from '../../policy/tenancy/model.ts';
 import { NAME_RULES } from '../../policy/tenancy/name-rules.ts';
@@ -20,6 +21,8 @@ export class TenancyCheck {
   private readonly newPaasNs = new Set<string>();
   /** On the cluster's active PaasConfig, unless the files replace it. */
   readonly configFindings: ReportedFinding[];
+  /** Thousands of PaasNS objects may ask for one namespace, and their list is searched only once. */
+  private readonly allNew = new Map<readonly PaasNsRef[], boolean>();
   private readonly namespaces = new Map<string, Entry>();
 
   constructor(
@@ -45,7 +48,13 @@ export class TenancyCheck {
     const oldObject = this.world.stored.get(identityOf(entry));
     const request = { operation: oldObject ? 'UPDATE' : 'CREATE', namespace, object, oldObject };
     const change = readChange(kind, request, this.world.paasVersion);
-    const findings = change.kind === 'Paas' ? this.checkPaas(change) : this.checkPaasNs(change);
+    const findings =
+      change.kind === 'Paas'
+        ? this.checkPaas(change)
+        : [
+            ...this.checkPaasNs(change),
+            ...judgeLimit(change, this.world.inventory.hierarchy, this.settings.maxNamespaces),
+          ];
     const advised = findings.map((found) => ({ ...found, message: found.message + this.adviceOn(found, entry) }));
     return enforce(advised, this.settings);
   }
@@ -56,7 +65,8 @@ export class TenancyCheck {
     // The Paas's new PaasNS objects can only be created after it, and get findings of their own.
     const comesLater = (paasNs: PaasNsRef): boolean =>
       this.isNew(paasNs) && isUnder(name, paasNs.namespace) && inventory.hierarchy.claims(name, paasNs.namespace);
-    return judge(change, suppose(inventory, name, change.old, comesLater));
+    const before = suppose(inventory, name, change.old, comesLater);
+    return [...judge(change, before), ...judgeLimit(change, before, this.settings.maxNamespaces)];
   }
 
   private checkPaasNs(change: Change & { kind: 'PaasNS' }): Finding[] {
@@ -71,14 +81,15 @@ export class TenancyCheck {
       return [...(old ? [] : this.invalidInAnyCase(paasNs)), unknown];
     }
     const findings = judge(change, inventory.hierarchy);
-    if (!owner) return findings;
+    if (!owner || old) return findings;
     const target = namespaceFor(owner.name, paasNs.name);
-    const mayRevive = !old && inventory.paasNsIn(target).some((other) => !this.isNew(other));
-    if (!mayRevive && !has(findings, 'duplicate-claim')) return findings;
-    // Other claims may stand only through this PaasNS, so it is judged again without itself among the facts.
-    const without = suppose(inventory, owner.name, owner, (other) => keyOf(other) === keyOf(paasNs));
-    const again = judge(change, without);
-    return [...this.jointTakeover(paasNs, owner, again), ...again];
+    if (has(findings, 'duplicate-claim')) return [...this.jointTakeover(owner, target, findings), ...findings];
+    if (inventory.paasNsIn(target).every((other) => this.isNew(other))) return findings;
+    // Stored PaasNS objects in the target are orphans until this one comes, so it is judged on facts without itself.
+    return judge(
+      change,
+      suppose(inventory, owner.name, owner, (other) => keyOf(other) === keyOf(paasNs)),
+    );
   }
 
   /** Files that hold a Paas are taken to hold its PaasNS objects too, or a typo in a namespace would never show. */
@@ -101,15 +112,13 @@ export class TenancyCheck {
   }
 
   /** A second PaasNS may ask for an existing namespace that a stored one claims. Two new ones cannot excuse each other. */
-  private jointTakeover({ name }: PaasNs, paas: Paas, findings: Finding[]): Finding[] {
+  private jointTakeover(paas: Paas, target: string, findings: Finding[]): Finding[] {
     const { inventory } = this.world;
-    const namespace = namespaceFor(paas.name, name);
-    const isJoint =
-      has(findings, 'duplicate-claim') &&
-      !has(findings, 'namespace-not-adoptable') &&
-      !declares(paas, namespace, inventory) &&
-      inventory.hierarchy.requestersOf(paas.name, namespace).every((other) => this.isNew(other));
-    return isJoint ? this.violationsOf('namespace-not-adoptable', paas, namespace) : [];
+    if (has(findings, 'namespace-not-adoptable') || declares(paas, target, inventory)) return [];
+    const requesters = inventory.hierarchy.supportersOf(paas.name, target);
+    const areAllNew = this.allNew.get(requesters) ?? requesters.every((other) => this.isNew(other));
+    this.allNew.set(requesters, areAllNew);
+    return areAllNew ? this.violationsOf('namespace-not-adoptable', paas, target) : [];
   }
 
   private violationsOf(rule: RuleId, paas: Paas, target: string): Finding[] {
@@ -118,9 +127,9 @@ export class TenancyCheck {
   }
 
   /** Advice that the webhook cannot give, since it knows of no files. */
-  private adviceOn({ rule, adoptable = '' }: Finding, { namespace = '' }: Entry): string {
+  private adviceOn({ rule, taken }: Finding, { namespace = '' }: Entry): string {
     const { inventory, hasCluster } = this.world;
-    const written = this.namespaces.get(adoptable);
+    const written = taken?.isAdoptable && this.namespaces.get(taken.namespace);
     if (written) return ` (or write that annotation on the Namespace at ${placeOf(written)})`;
     if (rule !== 'paasns-outside-hierarchy') return '';
     if (inventory.hierarchy.claimantsOf(namespace).length > 1) return ' Here, two Paas claim it; settle that first.';

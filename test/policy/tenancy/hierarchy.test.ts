@@ -1,6 +1,7 @@
 import { deepStrictEqual } from 'node:assert';
 import fc from 'fast-check';
 import t from 'tap';
+import { stackedOn } from '../../../src/policy/tenancy/naming.ts';
 import { add, inventoryOf, remove } from '../../support/inventory.ts';
 import { namespace, paas, paasNs, pathOf } from '../../support/objects.ts';
 import { world } from './world.ts';
@@ -81,6 +82,8 @@ t.test('the index agrees with a naive model after every create and delete', asyn
           claimants: inventory.hierarchy.claimantsOf(name),
         };
         deepStrictEqual({ name, ...answer }, { name, ...expected(name) });
+        const [p, base] = [PAAS.findLast((prefix) => `${asks[0]}-`.startsWith(`${prefix}-`)), asks[0]];
+        deepStrictEqual(inventory.hierarchy.isStackedOn(p, name, base), stackedOn(p, [base], inventory).has(name));
         if (answer.owner) seen.owned++;
         if (answer.claimants.length > 1) seen.contested++;
       }

@@ -209,6 +209,35 @@ t.test('v1alpha1', async (t) => {
   says(t, world().submit(indexed), [/^spec.namespaces\[1\]: \[invalid-namespace-name\]/], 'the field has an index');
 });
 
+t.test('a disabled capability hides a name only under operator 1.x', async (t) => {
+  const cert = paas('cert', { namespaces: ['argocd'] }, 'v1alpha1');
+  cert.spec.capabilities.argocd = { enabled: false };
+  const { submit } = world('cert-argocd');
+  const takeover = [/^spec.namespaces\[0\]: \[namespace-not-adoptable\]/];
+  says(t, submit(cert, { served: 'v1alpha1' }), [], 'which makes no such namespace');
+  says(t, submit(cert, { served: 'v1alpha2' }), takeover, 'the conversion keeps the name');
+  says(t, submit(cert), takeover, 'and an unknown version may');
+  const unconverted = paas('a');
+  unconverted.spec.capabilities.off = { enabled: false };
+  says(t, world(unconverted).submit('a-off/y'), [OUTSIDE], 'CRDs without conversion leave `enabled` in v1alpha2');
+});
+
+t.test('paas.maxNamespaces', async (t) => {
+  const TOO_MANY = /\[too-many-namespaces\] Paas "a" may have 3 namespaces at most/;
+  for (const [name, cluster, submitted, old, expected] of [
+    ['a PaasNS up to it', 'a:x a-x/y', 'a-y/z', undefined, []],
+    ['a PaasNS over it', 'a:x,w a-x/y', 'a-y/z', undefined, [TOO_MANY]],
+    ['revived orphans count', 'a:x,w a-y/z', 'a-x/y', undefined, [TOO_MANY]],
+    ['a move adds none', 'a:x,w,v a-x/y', 'a-w/y', undefined, [DUPLICATE]],
+    ['a Paas up to it', '', 'a:x,y,z', undefined, []],
+    ['a Paas over it, with its stack', 'a:x,w a-x/y', 'a:x,w,v', 'a:x,w', [TOO_MANY]],
+    ['a Paas that swaps a name', 'a:x,y,z', 'a:x,y,w', 'a:x,y,z', []],
+    ['a Paas that is over it can shrink', 'a:v,w,x,y,z', 'a:w,x,y,z', 'a:v,w,x,y,z', []],
+  ] as const) {
+    says(t, world(cluster).submit(submitted, { old, settings: { maxNamespaces: 3 } }), expected, name);
+  }
+});
+
 t.test('a capability without quota', async (t) => {
   const tenant = paas('a', { capabilities: ['sso'] });
   const config = (quotas, active = true) => paasConfig({ capabilities: { sso: { quotas } } }, active);
@@ -230,6 +259,9 @@ t.test('patterns', async (t) => {
   says(t, under({ paasNs: { name: '^n' } })('b:y'), ['pattern ^n'], 'both ways');
   says(t, under({ paasNs: { name: 'b' } })('a-x/abc'), [], 'unanchored');
   says(t, under({ paasNs: { name: '(' } })('a-x/y'), [], 'a broken pattern locks nobody out');
+  const unmarked = paasConfig({ validations: { paasNs: { name: '^n' } } }, false);
+  says(t, world('a:x', unmarked).submit('a-x/y'), ['pattern ^n'], 'the only PaasConfig counts, active or not');
+  says(t, world('a:x', unmarked, { ...unmarked, metadata: { name: 'b' } }).submit('a-x/y'), [], 'but not one of two');
 });
 
 t.test('a Paas', async (t) => {

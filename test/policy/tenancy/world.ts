@@ -1,5 +1,6 @@
 import { isViolation } from '../../../src/policy/finding.ts';
 import { readChange } from '../../../src/policy/tenancy/change.ts';
+import { judgeLimit } from '../../../src/policy/tenancy/limit.ts';
 import { enforce, judge } from '../../../src/policy/tenancy/policy.ts';
 import { withDefaults } from '../../../src/policy/settings.ts';
 import { inventoryOf } from '../../support/inventory.ts';
@@ -26,12 +27,16 @@ const flatten = (things) => things.flatMap((thing) => (typeof thing === 'string'
 /** A cluster that holds these objects and sketches. */
 export function world(...things) {
   const { hierarchy } = inventoryOf(...flatten(things));
-  function submit(thing, { old = undefined, isDeletion = false, settings = {}, user = undefined } = {}) {
+  function submit(
+    thing,
+    { old = undefined, isDeletion = false, settings = {}, user = undefined, served = undefined } = {},
+  ) {
     const [object, before] = flatten([thing, old ?? []]);
     const operation = isDeletion ? 'DELETE' : before ? 'UPDATE' : 'CREATE';
     const request = { operation, namespace: object.metadata.namespace, object, oldObject: before ?? object };
+    const change = readChange(object.kind, request, served);
     const findings = enforce(
-      judge(readChange(object.kind, request), hierarchy),
+      [...judge(change, hierarchy), ...judgeLimit(change, hierarchy, settings.maxNamespaces)],
       withDefaults({ paas: settings }).paas,
       user,
     );

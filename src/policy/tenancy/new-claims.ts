@@ -1,0 +1,54 @@
+import { isDnsLabel } from '../../common/names.ts';
+import type { FieldPath } from '../../common/text.ts';
+import type { Change } from './change.ts';
+import type { Hierarchy } from './hierarchy.ts';
+import type { Paas } from './model.ts';
+import { declarationsOf, declares, namespaceFor, prefixesOf, stackedOn } from './naming.ts';
+
+/** A namespace that a write makes a Paas claim. */
+export interface NewClaim {
+  paas: string;
+  namespace: string;
+  /** The field that causes the claim. */
+  path: FieldPath;
+  /** The other Paas that could claim the same namespace, whether or not they exist. */
+  rivals: string[];
+}
+
+/** The Paas that a write belongs to, and the namespaces that the object itself newly asks for. */
+export function askedForBy(
+  change: Change,
+  hierarchy: Hierarchy,
+): { paas: Paas; asked: Pick<NewClaim, 'namespace' | 'path'>[] } | undefined {
+  const { kind, operation, object, old } = change;
+  const { facts } = hierarchy;
+  if (operation === 'DELETE' || object.terminating) return undefined;
+  if (kind === 'Paas') {
+    const asked = declarationsOf(object, facts).filter(({ namespace }) => !(old && declares(old, namespace, facts)));
+    return { paas: object, asked };
+  }
+  const paas = old ? undefined : hierarchy.ownerOf(object.namespace);
+  if (!paas) return undefined;
+  const namespace = namespaceFor(paas.name, object.name);
+  return { paas, asked: declares(paas, namespace, facts) ? [] : [{ namespace, path: ['metadata', 'name'] }] };
+}
+
+/** The new claims for which a rival is possible, those of revived PaasNS objects included. */
+export function contestableClaimsOf(change: Change, hierarchy: Hierarchy): NewClaim[] {
+  const { paas, asked = [] } = askedForBy(change, hierarchy) ?? {};
+  if (!paas) return [];
+  const { name, legacy } = paas;
+  const paths = new Map(asked.map(({ namespace, path }) => [namespace, path]));
+  const reviving = [...paths.keys()].filter(
+    (namespace) => hierarchy.facts.paasNsIn(namespace).length > 0 && !hierarchy.claims(name, namespace),
+  );
+  for (const [namespace, parent] of stackedOn(name, reviving, hierarchy.facts)) {
+    if (parent && !paths.has(namespace)) paths.set(namespace, paths.get(parent) ?? []);
+  }
+  return [...paths].flatMap(([namespace, path]) => {
+    if (!isDnsLabel(namespace)) return [];
+    // Only under operator 1.x can a Paas newly claim the namespace that has its own name.
+    const rivals = prefixesOf(namespace).filter((rival) => rival !== name && (legacy || rival !== namespace));
+    return rivals.length > 0 ? { paas: name, namespace, path, rivals } : [];
+  });
+}

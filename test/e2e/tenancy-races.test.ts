@@ -1,0 +1,134 @@
+// Rival claims on one name, and batches, through the real API server. PAIRS=number sets how many races are run.
+import { setTimeout as sleep } from 'node:timers/promises';
+import t from 'tap';
+import { RESERVED_MS } from '../../src/policy/tenancy/ledger.ts';
+import { startApiProxy } from '../support/api-proxy.ts';
+import { startCluster } from '../support/cluster.ts';
+import { installPaasCrds } from '../support/crds.ts';
+import { namespace, paas, paasNs, pathOf, review } from '../support/objects.ts';
+import { eventually } from '../support/processes.ts';
+import { startReplicas } from '../support/replicas.ts';
+import { verdictOn } from '../support/verdicts.ts';
+import { create, register, startWebhook } from '../support/webhook.ts';
+
+const PAIRS = Number(process.env.PAIRS ?? 10);
+const CLAIMED = 'namespace-already-claimed';
+const times = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));
+const patiently = () => ({ timeoutSeconds: Number(process.env.WEBHOOK_TIMEOUT ?? 30) });
+
+const cluster = await startCluster();
+await installPaasCrds(cluster);
+for (const name of ['two', 'two-b', 'one', 'one-b', 'lag', 'lag-b', 'team', 'team-a'])
+  await create(cluster, paas(name, { namespaces: ['home'] }), namespace(`${name}-home`, name));
+const proxy = await startApiProxy(cluster);
+const settings = { fsGroup: { mode: 'off' } };
+const service = await startReplicas(cluster, { settings, kubeconfig: proxy.kubeconfig });
+t.teardown(() => Promise.all([service.stop(), proxy.stop(), cluster.stop()]));
+await register(cluster, service, patiently);
+
+const store = (object) => verdictOn(cluster, object, '');
+const leases = async () =>
+  (await cluster.must('GET', '/apis/coordination.k8s.io/v1/namespaces/paasgate-system/leases')).items;
+const listsOfAllPaasNs = () => proxy.calls.filter(({ url, isWatch }) => !isWatch && /v1alpha2\/paasns\?/.test(url));
+
+/** Each kind of race between the Paas `p` and the Paas whose names begin with `p-`. */
+async function race(t, p: string) {
+  const kinds = {
+    'two PaasNS': (i) => [paasNs(`${p}-home/b-c${i}`), paasNs(`${p}-b-home/c${i}`)],
+    'two new Paas that share several names': (i) => [
+      paas(`${p}-p${i}`, { namespaces: ['q-x', 'q-y', 'q-z'] }),
+      paas(`${p}-p${i}-q`, { namespaces: ['z', 'y', 'x'] }),
+    ],
+    'a PaasNS and a new Paas with a longer name': (i) => [
+      paasNs(`${p}-home/n${i}-x`),
+      paas(`${p}-n${i}`, { namespaces: ['x'] }),
+    ],
+    'a PaasNS and a new Paas with a shorter name': (i) => [
+      paasNs(`${p}-s${i}-b-home/x`),
+      paas(`${p}-s${i}`, { namespaces: ['b-x'] }),
+    ],
+  };
+  const longer = times(PAIRS, (i) => `${p}-s${i}-b`);
+  await Promise.all(
+    longer.map((name) => create(cluster, paas(name, { namespaces: ['home'] }), namespace(`${name}-home`, name))),
+  );
+  for (const [kind, pairOf] of Object.entries(kinds)) {
+    const verdicts = await Promise.all(times(PAIRS, (i) => Promise.all(pairOf(i).map(store))));
+    const outcomes = verdicts.map((pair) =>
+      pair
+        .map((verdict) => verdict.split(',')[0])
+        .sort()
+        .join(),
+    );
+    t.strictSame([...new Set(outcomes)], [`allowed,${CLAIMED}`], kind);
+  }
+}
+
+t.test('nothing is reserved for a dry run, a denial, or a name that can have no rival', async (t) => {
+  t.equal(await verdictOn(cluster, paasNs('two-home/b-dry')), 'allowed');
+  t.equal(await store(paasNs('two-home/b-denied', { groups: ['nobody'] })), 'unknown-group');
+  proxy.calls.length = 0;
+  t.equal(await store(paasNs('two-home/plain')), 'allowed');
+  t.strictSame(
+    proxy.calls.filter(({ isWatch }) => !isWatch),
+    [],
+    'and that name needs no call',
+  );
+  t.strictSame(await leases(), []);
+});
+
+t.test('on two replicas, exactly one of two rivals passes', async (t) => {
+  await race(t, 'two');
+  for (const replica of service.replicas)
+    t.ok(
+      replica.logs().some(({ rules }) => rules?.includes(CLAIMED)),
+      'each replica has denied some',
+    );
+});
+
+t.test('batches pass whole, and a rival needs no list of all PaasNS', async (t) => {
+  const verdictsOn = async (objects) => [...new Set(await Promise.all(objects.map(store)))];
+  proxy.calls.length = 0;
+  t.strictSame(await verdictsOn(times(300, (i) => paas(`team-new${i}`, { namespaces: ['dev', 'prod'] }))), ['allowed']);
+  t.strictSame(await verdictsOn(times(1000, (i) => paasNs(`team-a-home/n${i}`))), ['allowed']);
+  for (const replica of service.replicas)
+    await eventually(async () => (await replica.metric('paasgate_cache_objects', { resource: 'paasns' })) > 1000);
+  await create(cluster, namespace('team-a-n0', 'team-a'));
+  t.match(await store(paasNs('team-home/a-n0')), CLAIMED);
+  t.equal(await store(paasNs('team-home/a-free')), 'allowed');
+  t.strictSame(listsOfAllPaasNs(), []);
+});
+
+t.test('with caches that see no change', async (t) => {
+  const replicas = await Promise.all(times(2, () => startWebhook(cluster, { settings, kubeconfig: proxy.kubeconfig })));
+  t.teardown(() => Promise.all(replicas.map((replica) => replica.stop())));
+  await register(cluster, replicas[0], patiently);
+  proxy.stallWatches();
+  /** A review that the second replica answers, and that no API server follows up. */
+  async function askSecond(object, request = {}) {
+    const { response } = (await replicas[1].post('/validate', review(object, request))).body;
+    return response.allowed ? 'allowed' : response.status.message;
+  }
+
+  t.equal(await askSecond(paasNs('lag-home/b-failed')), 'allowed');
+  t.equal(await store(paasNs('lag-b-home/failed')), CLAIMED, 'a request in flight holds its name');
+  t.equal(await verdictOn(cluster, paasNs('lag-b-home/failed')), CLAIMED, 'as a dry run tells');
+  t.equal(await store(paasNs('lag-home/b-stored')), 'allowed');
+  t.equal(await store(paas('lag-new', { namespaces: ['x'] })), 'allowed');
+  const rivals = [paasNs('lag-b-home/stored'), paasNs('lag-home/new-x')];
+  for (const rival of rivals) t.match(await askSecond(rival), /already claimed.* free within 10 seconds/);
+
+  await sleep(RESERVED_MS);
+  t.equal(await store(paasNs('lag-b-home/failed')), 'allowed', 'a request that failed has freed its name');
+  for (const rival of rivals) t.match(await askSecond(rival), /already claimed by another Paas. Choose another name.$/);
+  await cluster.must('DELETE', pathOf(paas('lag-new')));
+  t.equal(await askSecond(rivals[1]), 'allowed', 'and so has a Paas that was deleted');
+});
+
+t.test('where no Lease can be stored, one replica is still right', async (t) => {
+  const webhook = await startWebhook(cluster, { settings, env: { POD_NAMESPACE: 'nowhere' } });
+  t.teardown(() => webhook.stop());
+  await register(cluster, webhook, patiently);
+  await race(t, 'one');
+  t.match(webhook.program.output.stderr, 'cannot store a reservation');
+});
