@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { parse } from 'yaml';
 import { InputError } from '../../src/common/errors.ts';
 import { readSettings } from '../../src/cli/settings-file.ts';
 import { withDefaults } from '../../src/policy/settings.ts';
@@ -45,6 +46,17 @@ t.test('every setting is read, however the file was saved', async (t) => {
   }
 });
 
+t.test('scalars and aliases are read as YAML 1.2, like an independent parser does', async (t) => {
+  for (const text of [
+    ...['0x10', '0o17', '010', '+5', '1e3', '2.0', '!!int "7"'].map((group) => `fsGroup: {default: ${group}}`),
+    'fsGroup: {addChangePolicy: False}',
+    'paas: {exempt: {users: &all [no, on, y, 2026-01-01, 12:30, 1_000, =], groups: *all}}',
+    'paas:\n  exempt:\n    users:\n    - system:serviceaccount:a:b\n    - >-\n      folded\n...\n',
+  ]) {
+    t.strictSame(await read(text), withDefaults(parse(text)), text);
+  }
+});
+
 t.test('a mistake is named', async (t) => {
   for (const [content, cause] of [
     ['fsgroup: {mode: warn}', 'the top level has the unknown key "fsgroup"'],
@@ -54,7 +66,8 @@ t.test('a mistake is named', async (t) => {
     ['fsGroup: {default: -1}', 'fsGroup.default must be >= 0'],
     ['fsGroup: {skipDrivers: [a, 1]}', 'fsGroup.skipDrivers[1] must be string'],
     ['fsGroup: {registries: ["https://localhost"]}', 'fsGroup.registries[0] must match'],
-    ['paas: {}\npaas: {}', 'Map keys must be unique at line 2'],
+    ['paas: {}\npaas: {}', 'duplicated mapping key at line 2'],
+    ['paas: &loop {exempt: *loop}', 'paas.exempt has the unknown key "exempt"'],
     ['paas: {}\n---\nfsGroup: {}', 'it holds 2 YAML documents'],
     [Buffer.from('\uFEFFpaas: {}', 'utf16le'), 'save it as UTF-8'],
     ['#'.repeat(2 ** 20 + 1), 'larger than the limit of 1 MiB'],
