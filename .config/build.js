@@ -46,7 +46,13 @@ rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 writeFileSync('dist/package.json', '{ "type": "commonjs" }\n');
 for (const { path, text } of outputFiles) {
-  const asCommonJs = { ...common, logLevel: 'error', format: 'cjs', banner: '"use strict";', supported: { 'dynamic-import': false } };
+  const asCommonJs = {
+    ...common,
+    logLevel: 'error',
+    format: 'cjs',
+    banner: '"use strict";',
+    supported: { 'dynamic-import': false },
+  };
   const content = path.endsWith('.js') ? (await transform(text, asCommonJs)).code : text;
   writeFileSync(path, content, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
 }

@@ -38,7 +38,10 @@ export function readJson(message: IncomingMessage, allowedMs: number): Promise<u
       reject(error);
     };
     const hungUp = (): void => fail(new InputError('the caller hung up'));
-    const timer = setTimeout(() => fail(new Refusal(408, `the body did not arrive within ${allowedMs} ms`)), allowedMs);
+    const timer = setTimeout(
+      () => fail(new Refusal(408, `the body did not arrive within ${allowedMs} ms`)),
+      allowedMs,
+    ).unref();
     if (message.destroyed) hungUp();
     message.on('error', hungUp);
     message.on('data', (chunk: Buffer) => {
