@@ -7,21 +7,17 @@ import { eventually, root } from './processes.ts';
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 
-/** The trial CRDs, or with OPR_PAAS_CRDS set, the operator's own from its folders v1alpha1 and v1alpha2. */
+/** Our CRDs, or with OPR_PAAS_CRDS set, the operator's own from its folders v1alpha1 and v1alpha2. */
 function paasCrds(version = 'v1alpha2') {
   const real = process.env.OPR_PAAS_CRDS;
-  const dir = real ? join(real, version) : join(root, 'manifests/trial-crds');
+  const dir = real ? join(real, version) : join(root, 'manifests/crds');
   const files = readdirSync(dir).filter((file) => file.startsWith('paas'));
   const crds = files.map((file) => parse(readFileSync(join(dir, file), 'utf8')));
   return real || version === 'v1alpha2' ? crds : crds.map(asV1alpha1);
 }
 
 function asV1alpha1(crd) {
-  const [served] = crd.spec.versions;
-  served.name = 'v1alpha1';
-  if (crd.spec.names.kind === 'Paas') {
-    served.schema.openAPIV3Schema.properties.spec.properties.namespaces = { type: 'array', items: { type: 'string' } };
-  }
+  crd.spec.versions = [{ ...crd.spec.versions.find(({ name }) => name === 'v1alpha1'), storage: true }];
   return crd;
 }
 
