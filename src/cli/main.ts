@@ -5,6 +5,7 @@ import { InputError, messageOf } from '../common/errors.ts';
 import { printable } from '../common/text.ts';
 import { addAuditCommand } from './audit/command.ts';
 import { addCheckCommand } from './check/command.ts';
+import { addControllerCommand } from './controller/command.ts';
 import { addNodeAgeCommand } from './node-age/command.ts';
 import { examples } from './options.ts';
 import { addServeCommand } from './serve/command.ts';
@@ -26,6 +27,7 @@ const program = new Command('paasgate')
   .exitOverride();
 
 addServeCommand(program);
+addControllerCommand(program);
 addCheckCommand(program);
 addAuditCommand(program);
 addTreeCommand(program);

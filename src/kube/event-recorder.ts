@@ -16,6 +16,8 @@ export interface ObjectReference {
 
 export interface Event {
   subject: ObjectReference;
+  /** Warning if not given. */
+  type?: 'Normal' | 'Warning';
   reason: string;
   /** Only paasgate's own words and validated names: anyone may be behind a review. */
   message: string;
@@ -37,7 +39,7 @@ interface Series extends Event {
   isBusy: boolean;
 }
 
-/** Writes Warning Events in the background. Repeats are counted, and what exceeds the rate is dropped. */
+/** Writes Events in the background. Repeats are counted, and what exceeds the rate is dropped. */
 export class EventRecorder {
   dropped = 0;
   private readonly series = new LRUCache<string, Series>({ max: 1000 });
@@ -50,7 +52,7 @@ export class EventRecorder {
   ) {}
 
   emit(tenant: string, event: Event): void {
-    const { apiVersion, kind, name, namespace = '', uid } = event.subject;
+    const { apiVersion, kind, name, namespace = 'default', uid } = event.subject;
     if (!isDnsSubdomain(name) || !isDnsLabel(namespace) || validName(apiVersion) !== apiVersion) return;
     const key = [kind, namespace, name, uid, event.message].join('/');
     const series = this.series.get(key) ?? {
@@ -87,8 +89,9 @@ export class EventRecorder {
     }
   }
 
-  private async write({ subject, reason, message, eventName, firstAt, written }: Series, count: number): Promise<void> {
-    const path = `/api/v1/namespaces/${subject.namespace ?? ''}/events`;
+  private async write(series: Series, count: number): Promise<void> {
+    const { subject, type = 'Warning', reason, message, eventName, firstAt, written } = series;
+    const path = `/api/v1/namespaces/${subject.namespace ?? 'default'}/events`;
     const progress = { count, lastTimestamp: new Date().toISOString() };
     if (written > 0) {
       try {
@@ -102,7 +105,7 @@ export class EventRecorder {
     const body = {
       metadata: { name: eventName },
       involvedObject: subject,
-      type: 'Warning',
+      type,
       reason,
       message: message.slice(0, MAX_MESSAGE_LENGTH),
       source: { component: 'paasgate' },

@@ -1,23 +1,28 @@
 import { DEFAULT_FS_GROUP_SETTINGS, type FsGroupSettings } from './fsgroup/settings.ts';
+import { type NamespaceSettings, withNamespaceDefaults } from './provisioning/settings.ts';
 import type { PaasSettings } from './tenancy/policy.ts';
 
 export interface Settings {
   paas: PaasSettings;
   fsGroup: FsGroupSettings;
+  namespaces: NamespaceSettings;
 }
 
 export interface SettingsFile {
-  paas?: { mode?: PaasSettings['mode']; exempt?: Partial<PaasSettings['exempt']> };
+  paas?: { mode?: PaasSettings['mode']; exempt?: Partial<PaasSettings['exempt']>; maxNamespaces?: number };
   fsGroup?: Partial<FsGroupSettings>;
+  namespaces?: Partial<NamespaceSettings>;
 }
 
-export function withDefaults({ paas = {}, fsGroup = {} }: SettingsFile = {}): Settings {
+export function withDefaults({ paas = {}, fsGroup = {}, namespaces }: SettingsFile = {}): Settings {
   return {
     paas: {
       mode: paas.mode ?? 'enforce',
       exempt: filledIn<PaasSettings['exempt']>({ users: [], groups: [] }, paas.exempt),
+      ...(paas.maxNamespaces !== undefined && { maxNamespaces: paas.maxNamespaces }),
     },
     fsGroup: filledIn(DEFAULT_FS_GROUP_SETTINGS, fsGroup),
+    namespaces: withNamespaceDefaults(namespaces),
   };
 }
 

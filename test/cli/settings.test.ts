@@ -22,7 +22,13 @@ t.test('what is not set has its default', async (t) => {
 
 t.test('every setting is read, however the file was saved', async (t) => {
   const expected = {
-    paas: { mode: 'off', exempt: { users: ['velero'], groups: [] } },
+    paas: { mode: 'off', exempt: { users: ['velero'], groups: [] }, maxNamespaces: 7 },
+    namespaces: {
+      labels: { 'pod-security.kubernetes.io/enforce': 'restricted', 'pod-security.kubernetes.io/warn': 'restricted' },
+      annotations: { a: 'b' },
+      limitRange: { limits: [{ type: 'Pod', max: { cpu: 2 } }] },
+      networkPolicies: { closed: { podSelector: {} } },
+    },
     fsGroup: {
       mode: 'warn',
       default: 0,
@@ -35,7 +41,7 @@ t.test('every setting is read, however the file was saved', async (t) => {
     },
   };
   const text =
-    'paas:\n  mode: off\n  exempt: {users: [velero]}\nfsGroup:\n  mode: "warn"\n  default: 0\n  addChangePolicy: false\n  skipDrivers: []\n  mountGroupDrivers:\n  - a\n  nonRootImages: [a/*]\n  registries: [localhost:1]\n  mirrors:\n    localhost:1: localhost:2/a\n';
+    'paas:\n  mode: off\n  exempt: {users: [velero]}\n  maxNamespaces: 7\nnamespaces:\n  labels: {pod-security.kubernetes.io/enforce: restricted}\n  annotations: {a: b}\n  limitRange: {limits: [{type: Pod, max: {cpu: 2}}]}\n  networkPolicies: {closed: {podSelector: {}}}\nfsGroup:\n  mode: "warn"\n  default: 0\n  addChangePolicy: false\n  skipDrivers: []\n  mountGroupDrivers:\n  - a\n  nonRootImages: [a/*]\n  registries: [localhost:1]\n  mirrors:\n    localhost:1: localhost:2/a\n';
   for (const content of [
     text,
     `\uFEFF${text.replaceAll('\n', '\r\n')}`,

@@ -115,7 +115,7 @@ export function pod(place: string, volumes: (string | object)[], { metadata = {}
 }
 
 const PLURALS = { Paas: 'paas', PaasNS: 'paasns', PaasConfig: 'paasconfig', StorageClass: 'storageclasses' };
-export const pluralOf = (kind: string) => PLURALS[kind] ?? `${kind.toLowerCase()}s`;
+export const pluralOf = (kind: string) => PLURALS[kind] ?? `${kind.toLowerCase().replace(/y$/, 'ie')}s`;
 
 /** Where an object is created. */
 export function collectionOf({ apiVersion, kind, metadata }) {

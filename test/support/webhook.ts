@@ -30,6 +30,7 @@ export async function serviceAccountToken(cluster: Cluster): Promise<string> {
 }
 
 export interface WebhookOptions {
+  command?: 'serve' | 'controller';
   settings?: object;
   flags?: string[];
   kubeconfig?: string;
@@ -46,7 +47,7 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
   const metricsPort = await freePort();
   const tls = await issueCertificate(dir, `paasgate-${port}`);
   const args = [
-    'serve',
+    options.command ?? 'serve',
     `--tls-cert-file=${tls.cert}`,
     `--tls-key-file=${tls.key}`,
     `--port=${port}`,

@@ -3,9 +3,20 @@ import { examples, withClusterOptions, withSettingsOption } from '../options.ts'
 import type { ServeOptions } from './run.ts';
 
 export function addServeCommand(program: Command): void {
-  const command = program
-    .command('serve')
-    .description('run the admission webhook')
+  withServerOptions(program.command('serve').description('run the admission webhook'))
+    .addHelpText(
+      'after',
+      examples(
+        'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key',
+        'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key --host 0.0.0.0 --config settings.yaml',
+      ),
+    )
+    .action(async (options: ServeOptions) => (await import('./run.ts')).runServe(options));
+}
+
+/** The flags that `serve` and `controller` share. */
+export function withServerOptions(command: Command): Command {
+  command
     .requiredOption('--tls-cert-file <file>', 'serving certificate, in PEM; reloaded when it changes')
     .requiredOption('--tls-key-file <file>', 'its key')
     .option('--client-ca-file <file>', 'accept only callers with a certificate from this CA')
@@ -18,15 +29,7 @@ export function addServeCommand(program: Command): void {
         .default('info'),
     )
     .option('--shutdown-delay <seconds>', 'how long to keep answering after SIGTERM', seconds, 5);
-  withClusterOptions(withSettingsOption(command))
-    .addHelpText(
-      'after',
-      examples(
-        'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key',
-        'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key --host 0.0.0.0 --config settings.yaml',
-      ),
-    )
-    .action(async (options: ServeOptions) => (await import('./run.ts')).runServe(options));
+  return withClusterOptions(withSettingsOption(command));
 }
 
 function port(text: string): number {
@@ -34,7 +37,7 @@ function port(text: string): number {
   return Number(text);
 }
 
-function seconds(text: string): number {
+export function seconds(text: string): number {
   if (!/^\d{1,4}(\.\d+)?s?$/.test(text)) throw new InvalidArgumentError('Give a number of seconds, such as 5 or 5s.');
   return parseFloat(text);
 }

@@ -1,0 +1,11 @@
+import { createHash } from 'node:crypto';
+
+/** A short stand-in for a JSON value, whatever the order of its keys. */
+export function digestOf(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value, sortKeys)).digest().toString('base64url', 0, 15);
+}
+
+function sortKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}

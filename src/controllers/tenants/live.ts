@@ -1,0 +1,63 @@
+// Reads from the API server that confirm what the cache says, before a step that could lead to a loss.
+import pMap from 'p-map';
+import { KINDS } from '../../cache/kinds.ts';
+import { LiveFacts } from '../../cache/live-facts.ts';
+import type { Named } from '../../kube/store.ts';
+import { Hierarchy } from '../../policy/tenancy/hierarchy.ts';
+import { isUnder } from '../../policy/tenancy/naming.ts';
+import { type Api, CONCURRENCY, StaleError } from './api.ts';
+import type { TenantCache } from './cache.ts';
+import { CLAIMS, type StoredCrd } from './kinds.ts';
+
+export interface Belief {
+  paas: string;
+  exists: boolean;
+  crds: string;
+  /** By namespace. */
+  isRequested: ReadonlyMap<string, boolean>;
+}
+
+/** The part of a stamp that names the CRDs, as the cache has them. */
+export function cachedCrds({ crds }: TenantCache): string {
+  return uidsOf([crds.paas, crds.paasNs].flatMap(({ store }) => store.values()));
+}
+
+/** Throws a StaleError unless the API server agrees. */
+export async function confirm(api: Api, cache: TenantCache, belief: Belief): Promise<void> {
+  const { paas, exists, isRequested } = belief;
+  const facts = new LiveFacts(cache.inventory);
+  for (;;) {
+    const hierarchy = new Hierarchy(facts);
+    const differences = [...isRequested].filter(
+      ([namespace, expected]) => (isUnder(paas, namespace) && hierarchy.claims(paas, namespace)) !== expected,
+    );
+    const agrees = Boolean(facts.paas(paas)) === exists && differences.length === 0;
+    const queries = facts.takeWanted();
+    if (queries.length === 0) {
+      if (!agrees) throw new StaleError(`Paas ${paas} has changed`);
+      break;
+    }
+    const read = async (query: (typeof queries)[number]): Promise<void> => {
+      facts.learn(query, { items: await api.list<Named>(KINDS[query.kind], query) });
+    };
+    await pMap(queries, read, { concurrency: CONCURRENCY });
+  }
+  // Read last: CRDs that are intact now were so during the reads above, since a deletion cannot be taken back.
+  await confirmCrds(api, cache, belief.crds);
+}
+
+export async function confirmCrds(api: Api, { crds }: TenantCache, expected: string): Promise<void> {
+  const lists = [crds.paas, crds.paasNs, crds.paasConfigs].map(({ kind }) => api.list(kind));
+  const intact = (await Promise.all(lists)).flat().filter(({ terminating }) => !terminating);
+  if (intact.length < lists.length || uidsOf(intact.slice(0, 2)) !== expected) {
+    throw new StaleError('the CRDs have changed');
+  }
+}
+
+export async function hasClaims(api: Api, namespace: string): Promise<boolean> {
+  return (await api.list(CLAIMS, { namespace })).length > 0;
+}
+
+function uidsOf(crds: StoredCrd[]): string {
+  return crds.map(({ uid }) => uid).join('/');
+}

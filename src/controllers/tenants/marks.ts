@@ -1,0 +1,61 @@
+// The labels and annotations on a managed namespace. They are all that the reconciler remembers.
+import type { V1ObjectMeta } from '@kubernetes/client-node';
+import type { Release } from '../../policy/provisioning/release.ts';
+import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
+import { PAAS_GROUP } from '../../policy/tenancy/model.ts';
+import { digestOf } from './digest.ts';
+
+const MANAGED_BY = `${PAAS_GROUP}/managed-by-paas`;
+const RELEASED = 'paasgate.io/released';
+const STAMP = 'paasgate.io/stamp';
+const GROUPS = 'paasgate.io/groups';
+const GUARDRAILS = 'paasgate.io/guardrails';
+
+export interface Marks {
+  paas: string | undefined;
+  stamp: string | undefined;
+  release: Release | undefined;
+  /** The groups that it is restricted to, as JSON. A restriction must outlive the request that set it. */
+  groups: string | undefined;
+}
+
+export type Guardrails = Pick<NamespaceSettings, 'labels' | 'annotations'>;
+
+export function readMarks({ labels = {}, annotations = {} }: V1ObjectMeta): Marks {
+  const release = labels[RELEASED] as Release | undefined;
+  return { paas: labels[MANAGED_BY], stamp: annotations[STAMP], release, groups: annotations[GROUPS] };
+}
+
+/** For a merge patch, which removes a mark whoever set it. A restore does not keep field managers. */
+export function marksPatch({ paas, stamp, release, groups }: Marks): object {
+  return {
+    labels: { [MANAGED_BY]: paas, [RELEASED]: release ?? null },
+    annotations: { [STAMP]: stamp, [GROUPS]: groups ?? null },
+  };
+}
+
+export function formatGroups(groups: readonly string[]): string | undefined {
+  return groups.length > 0 ? JSON.stringify(groups) : undefined;
+}
+
+/** Throws if someone has edited the annotation into something else, so that it never reads as "all groups". */
+export function parseGroups(text = '[]'): string[] {
+  if (!/^\[("([^"\\]|\\.)*",?)*\]$/.test(text)) throw new Error(`its annotation ${GROUPS} is not a list of names`);
+  return JSON.parse(text) as string[];
+}
+
+/** The digest shows that a key has been taken out of the settings, and is still to be taken off the namespace. */
+export function guardrailsOf({ labels, annotations }: NamespaceSettings): Guardrails {
+  return { labels, annotations: { ...annotations, [GUARDRAILS]: digestOf({ labels, annotations }) } };
+}
+
+export function hasGuardrails(metadata: V1ObjectMeta, guardrails: Guardrails): boolean {
+  return (['labels', 'annotations'] as const).every((field) =>
+    Object.entries(guardrails[field]).every(([key, value]) => metadata[field]?.[key] === value),
+  );
+}
+
+/** For a server-side apply. Only the one that creates the namespace has a stamp. */
+export function appliedMetadata({ labels, annotations }: Guardrails, paas: string, stamp?: string): object {
+  return { labels: { ...labels, [MANAGED_BY]: paas }, annotations: { ...annotations, [STAMP]: stamp } };
+}

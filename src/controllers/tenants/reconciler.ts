@@ -1,0 +1,209 @@
+import pMap from 'p-map';
+import { keyOf } from '../../kube/store.ts';
+import { notProvidedTo } from '../../policy/provisioning/not-provided.ts';
+import type { PaasConfigSpec, PaasSpec } from '../../policy/provisioning/objects.schema.ts';
+import { stampHolds } from '../../policy/provisioning/release.ts';
+import { type Problem, requestsOf } from '../../policy/provisioning/requests.ts';
+import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
+import { type Total, totalsOf } from '../../policy/provisioning/totals.ts';
+import { namespaceFor } from '../../policy/tenancy/naming.ts';
+import { type Api, CONCURRENCY } from './api.ts';
+import type { TenantCache } from './cache.ts';
+import { Contents } from './contents.ts';
+import type { StoredPaas } from './kinds.ts';
+import { cachedCrds, confirm } from './live.ts';
+import { DELETION_DELAY_MS, type NamespaceReconciler, type Outcome, type Tenant } from './namespaces.ts';
+import { type Desired, ObjectWriter, OWNED, type OwnedName } from './objects.ts';
+import type { QuotaPool, Quotas, QuotaState } from './quotas.ts';
+import type { StatusWriter } from './status-writer.ts';
+import { about, failure, paasNsStatus, paasStatus, problemOf, readyCondition } from './status.ts';
+
+/** No event of this Paas tells that a rival has given up a name. */
+const RIVAL_POLL_MS = 5000;
+const QUOTA_PENDING: Problem = { reason: 'QuotaNotInForce', message: 'Access waits until its quota is in force.' };
+
+export interface ReconcilerParts {
+  api: Api;
+  cache: TenantCache;
+  namespaces: NamespaceReconciler;
+  statuses: StatusWriter;
+  quotas: Quotas | undefined;
+  settings: NamespaceSettings;
+}
+
+export interface Result {
+  /** When to look again, though nothing changes. */
+  againInMs?: number;
+}
+
+/** Brings about one Paas, in the order that is safe: namespaces, quota, guardrails, access, and last the status. */
+export class TenantReconciler {
+  private readonly objects: ObjectWriter;
+
+  constructor(private readonly parts: ReconcilerParts) {
+    this.objects = new ObjectWriter(parts.api);
+  }
+
+  /** Does all that it can, and then throws the first failure. */
+  async reconcile(name: string): Promise<Result> {
+    const { cache, statuses } = this.parts;
+    const paas = cache.paas.store.get(name);
+    if (!paas) return this.retire(name);
+    const halt = async (problem: Problem): Promise<Result> => {
+      await statuses.write(name, 'paas', paas, { conditions: [readyCondition(problem)] });
+      return {};
+    };
+    if ('invalid' in paas) return halt({ reason: 'InvalidSpec', message: `${paas.invalid}.` });
+    const config = configOf(cache);
+    return 'reason' in config ? halt(config) : this.provision(paas, paas.spec, config.spec);
+  }
+
+  private async provision(paas: StoredPaas, spec: PaasSpec, config: PaasConfigSpec | undefined): Promise<Result> {
+    const { api, cache, namespaces, quotas, settings, statuses } = this.parts;
+    const { name } = paas;
+    const requests = requestsOf(paas.facts, spec, cache.inventory.hierarchy, (ref) =>
+      cache.paasNs.store.get(keyOf(ref)),
+    );
+    const tenant = { paas: name, exists: true, crds: cachedCrds(cache), ...requests };
+    const report = this.paasNsReporter(tenant);
+    const outcomes = await namespaces.reconcile(tenant);
+    const errors: unknown[] = [];
+    const note = (error: unknown): undefined => void errors.push(error);
+
+    const pools = poolsOf(totalsOf(paas.facts, spec, config), tenant, outcomes);
+    const contents = new Contents(name, spec, config, settings);
+    const readers = contents.readers(pools.flatMap((pool) => pool.namespaces.map((namespace) => namespace.name)));
+    const [quota] = await Promise.all([
+      quotas?.reconcile(name, pools, api.signal).catch(note),
+      this.syncReaders(name, readers).catch(note),
+    ]);
+    const totals = new Map(pools.flatMap((pool) => pool.namespaces.map(({ name }) => [name, pool.total] as const)));
+    const furnish = (outcome: Outcome): Promise<void> =>
+      this.furnish(outcome, contents, totals.get(outcome.name) ?? {}, quota?.inForce.has(outcome.name) ?? !quotas);
+    await pMap(outcomes, furnish, { concurrency: CONCURRENCY });
+
+    const problem = errors.length > 0 ? failure(errors[0]) : quotaProblem(quota);
+    const status = paasStatus(tenant, outcomes, {
+      quota,
+      problem,
+      notProvided: notProvidedTo(paas.facts, spec, config),
+    });
+    await Promise.all([statuses.write(name, 'paas', paas, status).catch(note), report(outcomes).catch(note)]);
+    return resultOf(outcomes, errors);
+  }
+
+  /** A namespace gets its first binding only once its limits hold. After that, bindings always follow the groups. */
+  private async furnish(outcome: Outcome, contents: Contents, total: Total, hasQuota: boolean): Promise<void> {
+    const { name, stored } = outcome;
+    if (!stored || stored.terminating) return;
+    const note = (error: unknown): void => void (outcome.error ??= error);
+    await Promise.all([
+      this.sync('limitRanges', name, contents.limitRanges(total)).catch(note),
+      this.sync('networkPolicies', name, contents.networkPolicies).catch(note),
+    ]);
+    if (!hasQuota) outcome.problem = QUOTA_PENDING;
+    const isOpen = this.parts.cache.owned.roleBindings.find(name).length > 0;
+    if (!isOpen && problemOf({ ...outcome, stored: undefined })) return;
+    try {
+      await this.sync('roleBindings', name, contents.roleBindings(stored.marks));
+    } catch (error) {
+      note(error);
+    }
+  }
+
+  /** Access ends with a Paas that was deleted. After a restore or a reinstall of the CRDs, it may yet come back. */
+  private async retire(paas: string): Promise<Result> {
+    const { api, cache, namespaces, quotas } = this.parts;
+    const crds = cachedCrds(cache);
+    const tenant: Tenant = { paas, exists: false, crds, requests: new Map(), cutOff: new Set() };
+    const report = this.paasNsReporter(tenant);
+    await confirm(api, cache, { ...tenant, isRequested: new Map() });
+    const outcomes = await namespaces.reconcile(tenant);
+    const errors: unknown[] = [];
+    const note = (error: unknown): void => void errors.push(error);
+    const revoke = async ({ name, stored }: Outcome): Promise<void> => {
+      if (!stored || !stampHolds(stored.marks.stamp, { paas, crds, namespaceUid: stored.uid })) return;
+      await this.sync('roleBindings', name, []).catch(note);
+    };
+    await Promise.all([
+      pMap(outcomes, revoke, { concurrency: CONCURRENCY }),
+      this.syncReaders(paas, { clusterRoles: [], clusterRoleBindings: [] }).catch(note),
+      quotas?.reconcile(paas, undefined, api.signal).catch(note),
+      report(outcomes).catch(note),
+    ]);
+    return resultOf(outcomes, errors);
+  }
+
+  /** Notes the PaasNS objects as they are now, so that none is called ready for a version that was not acted on. */
+  private paasNsReporter({ paas, requests }: Tenant): (outcomes: readonly Outcome[]) => Promise<void> {
+    const { cache, statuses } = this.parts;
+    const homes = cache.namespaces.store.find(paas).filter(({ terminating }) => !terminating);
+    const all = homes.flatMap(({ name }) => cache.paasNs.store.find(name));
+    return async (outcomes) => {
+      const byName = new Map(outcomes.map((outcome) => [outcome.name, outcome]));
+      const write = async (paasNs: (typeof all)[number]): Promise<void> => {
+        const namespace = namespaceFor(paas, paasNs.name);
+        const decisive = byName.get(requests.has(paasNs.namespace) ? namespace : paasNs.namespace);
+        if (!decisive || !byName.get(paasNs.namespace)?.stored) return;
+        const problem = problemOf(decisive);
+        const status = paasNsStatus(namespace, problem && about(decisive.name, problem), paasNs.notProvided);
+        await statuses.write(paas, 'paasNs', paasNs, status);
+      };
+      await pMap(all, write, { concurrency: CONCURRENCY, stopOnError: false });
+    };
+  }
+
+  private async syncReaders(paas: string, wanted: ReturnType<Contents['readers']>): Promise<void> {
+    for (const kind of ['clusterRoles', 'clusterRoleBindings'] as const) {
+      await this.objects.sync(OWNED[kind], this.parts.cache.owned[kind].find(paas), wanted[kind]);
+    }
+  }
+
+  private sync(kind: OwnedName, namespace: string, wanted: readonly Desired[]): Promise<void> {
+    return this.objects.sync(OWNED[kind], this.parts.cache.owned[kind].find(namespace), wanted, namespace);
+  }
+}
+
+/** Only opr-paas marks a PaasConfig as active. Without such a one, the only one counts. */
+function configOf({ paasConfigs }: TenantCache): { spec: PaasConfigSpec | undefined } | Problem {
+  const all = paasConfigs.store.values();
+  const active = all.filter(({ facts }) => facts.active);
+  const [config, rival] = active.length > 0 ? active : all;
+  if (!config) return { spec: undefined };
+  if (rival) {
+    const message = `The cluster has ${all.length} PaasConfig objects. An admin must delete all but one.`;
+    return { reason: 'AmbiguousPaasConfig', message };
+  }
+  return 'spec' in config
+    ? config
+    : { reason: 'InvalidPaasConfig', message: `PaasConfig ${config.name}: ${config.invalid}.` };
+}
+
+/** A released namespace counts against the Paas's own total. */
+function poolsOf(totals: Map<string | undefined, Total>, { requests }: Tenant, outcomes: Outcome[]): QuotaPool[] {
+  const namespaces = outcomes.flatMap(({ name, stored, isNew = false }) =>
+    stored ? { name, terminating: stored.terminating, isNew } : [],
+  );
+  const poolOf = (name: string): string | undefined => {
+    const capability = requests.get(name)?.capability;
+    return totals.has(capability) ? capability : undefined;
+  };
+  return [...totals].map(([capability, total]) => ({
+    capability,
+    total,
+    namespaces: namespaces.filter(({ name }) => poolOf(name) === capability),
+  }));
+}
+
+function quotaProblem(quota: QuotaState | undefined): Problem | undefined {
+  return quota?.problem === undefined ? undefined : { reason: QUOTA_PENDING.reason, message: quota.problem };
+}
+
+function resultOf(outcomes: readonly Outcome[], errors: readonly unknown[]): Result {
+  const failures = [...errors, ...outcomes.flatMap(({ error }) => error ?? [])];
+  if (failures.length > 0) throw failures[0];
+  if (outcomes.some(({ stored }) => stored?.marks.release === 'deleting' && !stored.terminating)) {
+    return { againInMs: DELETION_DELAY_MS / 4 };
+  }
+  return outcomes.some(({ problem }) => problem?.reason === 'NameTaken') ? { againInMs: RIVAL_POLL_MS } : {};
+}
