@@ -6,7 +6,8 @@ export interface Resource {
   /** Best first. A cluster may serve any of them, or none. */
   versions: readonly string[];
   plural: string;
-  /** Narrow every list and watch of it. */
+  /** These narrow every list and watch of it. */
+  namespace?: string;
   selectors?: { labelSelector?: string; fieldSelector?: string };
 }
 
@@ -26,7 +27,9 @@ export interface Listing {
   resourceVersion: string;
 }
 
-export function pathOf({ group, plural }: Resource, version: string, { namespace, name }: Scope = {}): string {
+export function pathOf(resource: Resource, version: string, scope: Scope = {}): string {
+  const { group, plural } = resource;
+  const { namespace = resource.namespace, name } = scope;
   const steps = [group ? `apis/${group}` : 'api', version];
   if (namespace !== undefined) steps.push('namespaces', encodeURIComponent(namespace));
   steps.push(plural);

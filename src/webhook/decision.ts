@@ -4,7 +4,7 @@ import type { PodOutcome } from '../policy/fsgroup/policy.ts';
 export type PatchOperation = { op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string };
 
 /** Why a request passes, for logs and metrics. */
-type AllowedOutcome = 'allowed' | 'ignored' | 'would-deny' | 'unchecked' | PodOutcome;
+type AllowedOutcome = 'allowed' | 'ignored' | 'would-deny' | 'unchecked' | 'lent' | PodOutcome;
 
 interface Allowed {
   outcome: AllowedOutcome;
@@ -19,14 +19,14 @@ interface Denied {
   warnings: readonly Finding[];
 }
 
-/** There is no verdict, and the client should try again. */
-interface Unavailable {
-  outcome: 'unavailable';
+/** The object may be fine, but there is no verdict or no room for it now. The client should try again. */
+interface TurnedAway {
+  outcome: 'unavailable' | 'over-quota';
   message: string;
 }
 
 /** A handler's answer to one request. */
-export type Decision = Allowed | Denied | Unavailable;
+export type Decision = Allowed | Denied | TurnedAway;
 
 export function allowed(outcome: AllowedOutcome, warnings: readonly Finding[] = []): Decision {
   return patched(outcome, [], warnings);
@@ -42,6 +42,10 @@ export function denied(
   warnings: readonly Finding[] = [],
 ): Decision {
   return { outcome: 'denied', subject, violations, warnings };
+}
+
+export function overQuota(message: string): Decision {
+  return { outcome: 'over-quota', message };
 }
 
 export function unavailable(message: string): Decision {

@@ -8,6 +8,12 @@ const WARNINGS_BUDGET = 4096;
 /** A limit on the causes keeps the answer to a huge object small. */
 const MAX_CAUSES = 100;
 
+const TURNED_AWAY = {
+  unavailable: { code: 503, reason: 'ServiceUnavailable' },
+  // As a native quota answers.
+  'over-quota': { code: 403, reason: 'Forbidden' },
+};
+
 interface Status {
   code: number;
   reason: string;
@@ -33,8 +39,8 @@ export function respond(
 }
 
 function responseTo(uid: string, decision: Decision): AdmissionResponse {
-  if (decision.outcome === 'unavailable') {
-    return { uid, allowed: false, status: { code: 503, reason: 'ServiceUnavailable', message: decision.message } };
+  if ('message' in decision) {
+    return { uid, allowed: false, status: { ...TURNED_AWAY[decision.outcome], message: decision.message } };
   }
   const response: AdmissionResponse = { uid, allowed: decision.outcome !== 'denied' };
   if (decision.outcome === 'denied') {

@@ -39,7 +39,7 @@ export class ReviewLog {
     this.reviews.inc({ resource, outcome: decision.outcome });
     this.duration.observe({ resource }, seconds);
     const violations = decision.outcome === 'denied' ? decision.violations : [];
-    const warnings = decision.outcome === 'unavailable' ? [] : decision.warnings;
+    const warnings = 'warnings' in decision ? decision.warnings : [];
     const level = violations.length + warnings.length > 0 ? 'info' : 'debug';
     if (level === 'debug' && !this.log.isLevelEnabled(level)) return;
 

@@ -7,7 +7,7 @@ import type { PaasConfigObject, PaasNsObject, PaasObject, Quotas } from './objec
 
 export const PAAS_GROUP = 'cpet.belastingdienst.nl';
 export const ADOPT_BY = 'paasgate.io/adopt-by';
-const MANAGED_BY = `${PAAS_GROUP}/managed-by-paas`;
+export const MANAGED_BY = `${PAAS_GROUP}/managed-by-paas`;
 /** The holder of a namespace that another kind of controller owns. No Paas can have this name. */
 const STRANGER = '(another controller)';
 
