@@ -7,6 +7,7 @@ resources:
   - namespace.yaml
   - rbac.yaml
   - claim-policy.yaml
+  - hold-policy.yaml
   - certificates.yaml
   - deployment.yaml
   - service.yaml

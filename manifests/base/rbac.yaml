@@ -19,11 +19,11 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csidrivers]
     verbs: [list, watch]
-  # Who mounts a new claim, and whether its first Pod was stored.
+  # Who has had a new claim, and which groups are to be recorded.
   - apiGroups: ['']
     resources: [pods]
     verbs: [list, watch]
-  # Records. A ValidatingAdmissionPolicy confines the patch to one annotation.
+  # Records. A ValidatingAdmissionPolicy confines the patch to paasgate's own keys.
   - apiGroups: ['']
     resources: [persistentvolumeclaims]
     verbs: [get, patch]

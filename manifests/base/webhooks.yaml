@@ -72,7 +72,7 @@ webhooks:
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded
     sideEffects: NoneOnDryRun
-    timeoutSeconds: 5
+    timeoutSeconds: 10
     matchConditions:
       - name: has-a-volume-with-data
         expression: >-
@@ -97,7 +97,7 @@ webhooks:
     failurePolicy: Ignore
     reinvocationPolicy: IfNeeded
     sideEffects: NoneOnDryRun
-    timeoutSeconds: 5
+    timeoutSeconds: 10
     matchConditions:
       - name: has-a-volume-with-data
         expression: >-

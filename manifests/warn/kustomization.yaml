@@ -19,3 +19,12 @@ replacements:
           name: paasgate
         fieldPaths:
           - webhooks.*.failurePolicy
+patches:
+  # No Pod gets its group, so none may be held back for lack of it.
+  - target:
+      name: paasgate-hold
+    patch: |
+      $patch: delete
+      kind: any
+      metadata:
+        name: any

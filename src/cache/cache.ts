@@ -1,5 +1,8 @@
 import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
+import { UnavailableError } from '../common/errors.ts';
+import { msUntil } from '../common/timing.ts';
 import type { Client } from '../kube/client.ts';
 import { Informer } from '../kube/informer.ts';
 import type { Named } from '../kube/store.ts';
@@ -15,10 +18,20 @@ export class Cache {
     this.informers = new Map(
       kinds.map((kind) => [kind, new Informer<Named>(client, KINDS[kind], this.inventory.storeOf(kind), log)]),
     );
+    const [claims, pendingPods] = [this.informers.get('claims'), this.informers.get('pendingPods')];
+    if (claims && pendingPods) this.inventory.histories.follow(claims, pendingPods);
   }
 
-  get isReady(): boolean {
-    return [...this.informers.values()].every(({ hasListed }) => hasListed);
+  /**
+   * Whether one of the jobs, each given as its kinds, has its first lists, and the others have theirs or cannot get
+   * them. A job without its lists reads live, so it need not keep the others from serving.
+   */
+  isReadyFor(jobs: readonly (readonly KindName[])[]): boolean {
+    const unlisted = jobs.map((kinds) =>
+      kinds.flatMap((kind) => this.informers.get(kind) ?? []).filter((it) => !it.hasListed),
+    );
+    const isAnyReady = unlisted.length === 0 || unlisted.some((informers) => informers.length === 0);
+    return isAnyReady && unlisted.flat().every(({ failures }) => failures > 0);
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -28,6 +41,13 @@ export class Cache {
 
   isCurrent(kinds: readonly KindName[]): boolean {
     return kinds.every((kind) => this.informers.get(kind)?.isCurrent);
+  }
+
+  /** Resolves when the kind's watch is known to be alive. Throws UnavailableError if that is not so by the deadline. */
+  async proveAlive(kind: KindName, deadline: number): Promise<void> {
+    const late = sleep(msUntil(deadline) * 0.9, 'late', { ref: false });
+    if ((await Promise.race([this.informers.get(kind)?.proveAlive(), late])) !== 'late') return;
+    throw new UnavailableError(`cannot watch ${KINDS[kind].plural}`);
   }
 
   /** The version that is served, if that is known for sure. */

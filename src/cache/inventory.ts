@@ -1,7 +1,8 @@
 import { keyOf, type Named, Store } from '../kube/store.ts';
+import type { ClaimUser } from '../policy/fsgroup/claim-user.ts';
 import type {
   Claim,
-  ClaimUser,
+  ClaimHistory,
   CsiDriver,
   PersistentVolume,
   StorageClass,
@@ -9,6 +10,7 @@ import type {
 } from '../policy/fsgroup/model.ts';
 import { Hierarchy } from '../policy/tenancy/hierarchy.ts';
 import type { Paas, PaasConfig, PaasFacts, PaasNsRef } from '../policy/tenancy/model.ts';
+import { ClaimHistories } from './claim-history.ts';
 import { type ItemOf, type KindName, type Namespace, termsOfPaasNs, termsOfPod, termsOfVolume } from './kinds.ts';
 
 /** Facts held in memory, whether they came from a watch, a list or a file. */
@@ -23,9 +25,13 @@ export class Inventory implements PaasFacts, VolumeFacts {
     storageClasses: new Store(() => ['all']),
     csiDrivers: new Store(),
     pods: new Store(termsOfPod),
+    pendingPods: new Store(termsOfPod),
+    groupedPods: new Store(termsOfPod),
   };
   /** Follows the stores. */
   readonly hierarchy = new Hierarchy(this);
+  /** Empty unless watches feed it. */
+  readonly histories = new ClaimHistories(this);
 
   constructor() {
     const { hierarchy, stores } = this;
@@ -90,6 +96,12 @@ export class Inventory implements PaasFacts, VolumeFacts {
   }
 
   podsMounting(claim: Claim): readonly ClaimUser[] {
-    return this.stores.pods.find(keyOf(claim));
+    const { pods, pendingPods, groupedPods } = this.stores;
+    const key = keyOf(claim);
+    return [...pods.find(key), ...pendingPods.find(key), ...groupedPods.find(key)];
+  }
+
+  historyOf(claim: Claim): ClaimHistory | undefined {
+    return this.histories.of(claim);
   }
 }

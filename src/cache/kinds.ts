@@ -2,11 +2,11 @@
 import type { V1Namespace } from '@kubernetes/client-node';
 import type { Kind } from '../kube/informer.ts';
 import type { Named } from '../kube/store.ts';
+import { type ClaimUser, readClaimUser } from '../policy/fsgroup/claim-user.ts';
+import { INJECTED_LABEL, NOT_INJECTED } from '../policy/fsgroup/markers.ts';
 import {
-  type ClaimUser,
   type PersistentVolume,
   readClaim,
-  readClaimUser,
   readCsiDriver,
   readPersistentVolume,
   readStorageClass,
@@ -29,6 +29,7 @@ export type Namespace = HeldNamespace & VolumeNamespace;
 const core = { group: '', versions: ['v1'] };
 const storage = { group: 'storage.k8s.io', versions: ['v1'] };
 const operator = { group: PAAS_GROUP, versions: ['v1alpha2', 'v1alpha1'] };
+const pods = { ...core, plural: 'pods', read: readClaimUser };
 
 function readNamespace(object: V1Namespace): Namespace {
   const { name, inject, hasInjectAnnotation, group, openShiftGroup } = readVolumeNamespace(object);
@@ -48,15 +49,22 @@ export const KINDS = {
   volumes: { ...core, plural: 'persistentvolumes', read: readPersistentVolume },
   storageClasses: { ...storage, plural: 'storageclasses', read: readStorageClass },
   csiDrivers: { ...storage, plural: 'csidrivers', read: readCsiDriver },
-  pods: { ...core, plural: 'pods', read: readClaimUser },
+  pods,
+  pendingPods: { ...pods, title: 'pendingpods', selectors: { fieldSelector: 'status.phase=Pending' } },
+  groupedPods: {
+    ...pods,
+    title: 'groupedpods',
+    selectors: { labelSelector: `${INJECTED_LABEL},${INJECTED_LABEL}!=${NOT_INJECTED}` },
+  },
 } satisfies Record<string, Kind<Named>>;
 
 export type KindName = keyof typeof KINDS;
 export type ItemOf<Name extends KindName> = ReturnType<(typeof KINDS)[Name]['read']>;
 
 export const PAAS_KINDS: readonly KindName[] = ['namespaces', 'paas', 'paasNs', 'paasConfigs'];
-/** Pods are too many to cache, and are read only for a claim's first group. */
 export const VOLUME_KINDS: readonly KindName[] = ['namespaces', 'claims', 'volumes', 'storageClasses', 'csiDrivers'];
+/** All Pods are too many to cache. These show who uses a new claim, and which groups are to be recorded. */
+export const POD_KINDS: readonly KindName[] = ['pendingPods', 'groupedPods'];
 
 /** By its namespace, and by its name under each Paas that it could belong to. */
 export function termsOfPaasNs({ name, namespace }: PaasNsRef): string[] {
@@ -69,5 +77,5 @@ export function termsOfVolume({ claim, className }: PersistentVolume): string[] 
 }
 
 export function termsOfPod({ namespace, claims }: ClaimUser): string[] {
-  return [...new Set(claims)].map((claim) => `${namespace}/${claim}`);
+  return claims.map((claim) => `${namespace}/${claim}`);
 }

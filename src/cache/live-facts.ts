@@ -1,9 +1,10 @@
 import type { Scope } from '../kube/resource.ts';
 import { keyOf, type Named } from '../kube/store.ts';
 import { isDnsSubdomain } from '../common/names.ts';
+import type { ClaimUser } from '../policy/fsgroup/claim-user.ts';
 import type {
   Claim,
-  ClaimUser,
+  ClaimHistory,
   CsiDriver,
   PersistentVolume,
   StorageClass,
@@ -11,7 +12,7 @@ import type {
 } from '../policy/fsgroup/model.ts';
 import type { Paas, PaasConfig, PaasFacts, PaasNsRef } from '../policy/tenancy/model.ts';
 import { Inventory } from './inventory.ts';
-import type { KindName, Namespace } from './kinds.ts';
+import { type KindName, type Namespace, POD_KINDS } from './kinds.ts';
 
 export interface Query extends Scope {
   kind: KindName;
@@ -20,7 +21,6 @@ export interface Query extends Scope {
 export interface Answer {
   /** `as-cached` if the API server has confirmed what the cache holds. */
   items: Named[] | 'as-cached';
-  resourceVersion?: string;
 }
 
 export function keyOfQuery({ kind, namespace = '', name = '' }: Query): string {
@@ -36,7 +36,10 @@ export class LiveFacts implements PaasFacts, VolumeFacts {
   private readonly answers = new Map<string, Answer>();
   private readonly wanted = new Map<string, Query>();
 
-  constructor(private readonly cached: Inventory) {}
+  constructor(
+    private readonly cached: Inventory,
+    private readonly arePodsWatched = false,
+  ) {}
 
   /** What was asked since the last call and is not confirmed yet. */
   takeWanted(): Query[] {
@@ -48,11 +51,6 @@ export class LiveFacts implements PaasFacts, VolumeFacts {
   learn(query: Query, answer: Answer): void {
     this.answers.set(keyOfQuery(query), answer);
     if (answer.items !== 'as-cached') for (const item of answer.items) this.live.storeOf(query.kind).set(item);
-  }
-
-  /** A point in time from which a watch sees every Pod that is created in the namespace later. */
-  podsVersion(namespace: string): string | undefined {
-    return this.answerTo({ kind: 'pods', namespace })?.resourceVersion;
   }
 
   namespace(name: string): Namespace | undefined {
@@ -99,8 +97,15 @@ export class LiveFacts implements PaasFacts, VolumeFacts {
     return this.source({ kind: 'csiDrivers', name }).csiDriver(name);
   }
 
+  /** No selector finds a claim's Pods, and a namespace may have thousands, so they are listed only while a watch fails. */
   podsMounting(claim: Claim): readonly ClaimUser[] {
-    return this.source({ kind: 'pods', namespace: claim.namespace }).podsMounting(claim);
+    if (this.arePodsWatched) return this.cached.podsMounting(claim);
+    const sources = new Set(POD_KINDS.map((kind) => this.source({ kind, namespace: claim.namespace })));
+    return [...sources].flatMap((source) => source.podsMounting(claim));
+  }
+
+  historyOf(claim: Claim): ClaimHistory | undefined {
+    return this.cached.historyOf(claim);
   }
 
   private source(query: Query): Inventory {

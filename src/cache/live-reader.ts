@@ -7,7 +7,7 @@ import type { Named } from '../kube/store.ts';
 import { UnavailableError } from '../common/errors.ts';
 import { groupBy } from '../common/group-by.ts';
 import type { Cache } from './cache.ts';
-import { KINDS } from './kinds.ts';
+import { KINDS, POD_KINDS } from './kinds.ts';
 import { type Answer, keyOfQuery, LiveFacts, type Query } from './live-facts.ts';
 
 /** Past this many look-ups of one kind, one list is cheaper. That bounds the calls for any one request. */
@@ -31,7 +31,7 @@ export class LiveReader {
 
   /** Calls `decide` until all that it asks has been read. Throws UnavailableError if that cannot be done. */
   async confirm<Result>(asker: Asker, decide: (facts: LiveFacts) => Result): Promise<Result> {
-    const facts = new LiveFacts(this.cache.inventory);
+    const facts = new LiveFacts(this.cache.inventory, this.cache.isCurrent(POD_KINDS));
     for (;;) {
       const attempt = attemptOn(facts, decide);
       if ('result' in attempt) return attempt.result;
@@ -85,10 +85,10 @@ export class LiveReader {
     const served = this.cache.versionOf(query.kind);
     const versions = served ? [served, ...kind.versions.filter((version) => version !== served)] : kind.versions;
     const items: Named[] = [];
-    const listing = await list(this.client, { ...kind, versions }, { ...query, signal }, (objects) => {
+    await list(this.client, { ...kind, versions }, { ...query, signal }, (objects) => {
       for (const object of objects) items.push(kind.read(object as never));
     });
-    return { items, resourceVersion: listing?.resourceVersion };
+    return { items };
   }
 
   /** No selector finds the volumes that a claim could bind. Their number shows, far cheaper, that none is missing. */
@@ -96,7 +96,9 @@ export class LiveReader {
     for (const pauseMs of CATCH_UP_MS) {
       if (pauseMs > 0) await sleep(pauseMs);
       if (!this.cache.isCurrent(['volumes'])) return false;
-      if ((await countOf(this.client, KINDS.volumes, signal)) === this.cache.inventory.stores.volumes.size) return true;
+      const count = (await countOf(this.client, KINDS.volumes, signal)) ?? Infinity;
+      // While volumes are being provisioned, the watch is often ahead of the count.
+      if (this.cache.inventory.stores.volumes.size >= count) return true;
     }
     return false;
   }

@@ -1,12 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import { type Agent, request } from 'node:https';
-import { json, text } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import { messageOf } from '../common/errors.ts';
 import type { Credentials } from './credentials.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 /** kubectl's page size. */
 const PAGE_SIZE = 500;
+/** The API server limits a page only by its number of objects, and tenants choose how large those are. */
+const MAX_PAGE_BYTES = 8 * 2 ** 20;
 
 /** The API server said no, or could not be reached (status 0). */
 export class ApiError extends Error {
@@ -47,6 +49,11 @@ export class Client {
   ) {}
 
   async call<Result>(path: string, call: Call = {}): Promise<Result> {
+    return this.parse(await this.read(path, call)) as Result;
+  }
+
+  /** The body of the answer. It stops reading once that is longer than `maxBytes`. */
+  private async read(path: string, call: Call, maxBytes = Infinity): Promise<Buffer> {
     // Node 20's AbortSignal.any leaks on a signal that lives long, and lets a timeout be collected before it fires.
     const connection = new AbortController();
     const hangUp = (): void => {
@@ -57,9 +64,9 @@ export class Client {
     call.signal?.addEventListener('abort', hangUp);
     try {
       const response = await this.open(path, { ...call, signal: connection.signal });
-      return (await json(response).catch((error: unknown) => {
+      return await readUpTo(maxBytes, response).catch((error: unknown) => {
         throw this.unreachable(error);
-      })) as Result;
+      });
     } finally {
       clearTimeout(deadline);
       call.signal?.removeEventListener('abort', hangUp);
@@ -78,13 +85,21 @@ export class Client {
 
   /** A consistent list, a page at a time, so that callers need not hold it whole. */
   async *pages<Item>(path: string, call: Call = {}): AsyncGenerator<Page<Item>> {
-    let next = '';
-    do {
-      const query = { limit: String(PAGE_SIZE), ...call.query, ...(next && { continue: next }) };
-      const page = await this.call<Page<Item>>(path, { ...call, query });
+    const largest = Number(call.query?.limit ?? PAGE_SIZE);
+    for (let [limit, next] = [largest, '']; ;) {
+      const query = { ...call.query, limit: String(limit), ...(next && { continue: next }) };
+      const body = await this.read(path, { ...call, query }, limit > 1 ? MAX_PAGE_BYTES : Infinity);
+      if (limit > 1 && body.length > MAX_PAGE_BYTES) {
+        limit = Math.ceil(limit / 10);
+        continue;
+      }
+      // Aims at a quarter of the most, so that few pages are thrown away.
+      limit = Math.min(largest, Math.ceil((limit * MAX_PAGE_BYTES) / 4 / body.length));
+      const page = this.parse(body) as Page<Item>;
       next = page.metadata.continue ?? '';
       yield page;
-    } while (next);
+      if (!next) return;
+    }
   }
 
   /** The body of a successful response, unread. Only `call.signal` limits how long it takes. */
@@ -118,13 +133,30 @@ export class Client {
     for (const socket of Object.values(this.agent?.freeSockets ?? {}).flat()) socket?.destroy();
   }
 
+  private parse(body: Buffer): unknown {
+    try {
+      return JSON.parse(body.toString());
+    } catch {
+      // The parser's own message quotes the answer, which may hold secrets.
+      throw this.unreachable(new Error('its answer is not JSON'));
+    }
+  }
+
   private unreachable(error: unknown): ApiError {
     this.dropIdleConnections();
-    let cause = (error as Error).name === 'AbortError' ? 'no answer in time' : messageOf(error);
-    // The parser's own message quotes the answer, which may hold secrets.
-    if (error instanceof SyntaxError) cause = 'its answer is not JSON';
+    const cause = (error as Error).name === 'AbortError' ? 'no answer in time' : messageOf(error);
     return new ApiError(0, `cannot reach the API server at ${this.credentials.server}: ${cause}`);
   }
+}
+
+async function readUpTo(maxBytes: number, response: IncomingMessage): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    if ((bytes += chunk.length) > maxBytes) break;
+  }
+  return Buffer.concat(chunks);
 }
 
 async function explainFailure(response: IncomingMessage): Promise<string> {

@@ -10,6 +10,8 @@ import { watch } from './watch.ts';
 /** A resource, with the function that cuts its objects down to what is kept. */
 export interface Kind<Item extends Named> extends Resource {
   read(object: never): Item;
+  /** For logs and metrics, if the plural alone does not tell it from another kind. */
+  title?: string;
 }
 
 export interface Timing {
@@ -25,6 +27,9 @@ const DEFAULT_TIMING: Timing = { watchSeconds: 15, graceMs: 5000, absentMs: 5000
 const SHORTEST_WATCH_MS = 900;
 /** The first watch after a failure is short, since reviews read live until it ends. A replay takes far less. */
 const CATCH_UP_SECONDS = 3;
+
+/** A watch that gave a sign of life this lately cannot have kept back much. */
+const JUST_NOW_MS = 50;
 
 /** Small pages hold up no review for long, and are garbage before the collector would move them to the old generation. */
 const PAGE_SIZE = 100;
@@ -42,6 +47,10 @@ export class Informer<Item extends Named> {
   lists = 0;
   failures = 0;
   private position: Listing | undefined;
+  private readonly listHandlers: (() => void)[] = [];
+  /** Ends the watch that is open, so that the next begins at once. */
+  private renewal: AbortController | undefined;
+  private opened: { promise: Promise<void>; resolve(): void } | undefined;
 
   constructor(
     private readonly client: Client,
@@ -50,6 +59,25 @@ export class Informer<Item extends Named> {
     private readonly log: Logger,
     private readonly timing = DEFAULT_TIMING,
   ) {}
+
+  get title(): string {
+    return this.kind.title ?? this.kind.plural;
+  }
+
+  /** `handler` is called after each list. An object that came and went since the last watch has left no trace. */
+  onList(handler: () => void): void {
+    this.listHandlers.push(handler);
+  }
+
+  /**
+   * Resolves when the watch is known to be alive. A quiet watch looks like one that a firewall has forgotten, so it is
+   * replaced by a new one from the same position, which begins with whatever the old one kept back.
+   */
+  proveAlive(): Promise<void> {
+    if (this.isCurrent && performance.now() - this.heardAt < JUST_NOW_MS) return Promise.resolve();
+    if (this.isCurrent) this.renewal?.abort();
+    return (this.opened ??= deferred()).promise;
+  }
 
   /** Resolves when `signal` aborts, and never rejects. */
   async run(signal: AbortSignal): Promise<void> {
@@ -79,11 +107,12 @@ export class Informer<Item extends Named> {
     this.store.retain(seen);
     if (!this.hasListed || listing?.version !== this.version) {
       const state = listing ? 'cached' : 'not served; looking for it again from time to time';
-      this.log.info({ resource: this.kind.plural, version: listing?.version, objects: seen.size }, state);
+      this.log.info({ resource: this.title, version: listing?.version, objects: seen.size }, state);
     }
     if (listing) this.lists++;
     this.version = listing?.version;
     this.hasListed = true;
+    for (const handler of this.listHandlers) handler();
     this.hear();
     return listing;
   }
@@ -97,12 +126,21 @@ export class Informer<Item extends Named> {
     }
     const seconds = this.isCurrent ? timing.watchSeconds : Math.min(timing.watchSeconds, CATCH_UP_SECONDS);
     const startedAt = performance.now();
+    const renewal = new AbortController();
     await watch(client, path, {
       resourceVersion: position.resourceVersion,
       selectors: kind.selectors,
       seconds: Math.round(seconds * (1 + Math.random() / 3)),
       graceMs: timing.graceMs,
       signal,
+      finish: renewal.signal,
+      onOpen: () => {
+        if (!this.isCurrent) return;
+        this.renewal = renewal;
+        this.hear();
+        this.opened?.resolve();
+        this.opened = undefined;
+      },
       onEvent: ({ type, object }) => {
         if (type === 'DELETED') store.delete(kind.read(object as never));
         else if (type !== 'BOOKMARK') store.set(kind.read(object as never));
@@ -110,6 +148,7 @@ export class Informer<Item extends Named> {
         this.heardAt = performance.now();
       },
     });
+    if (renewal.signal.aborted) return;
     if (performance.now() - startedAt < SHORTEST_WATCH_MS) throw new ApiError(0, 'the watch ended at once');
     this.hear();
     const mayHaveBetter = position.version !== kind.versions[0];
@@ -131,6 +170,13 @@ export class Informer<Item extends Named> {
     this.failures++;
     // Too old (410), no longer served (404), or ahead of an etcd that was restored (504).
     if (hasStatus(error, 404, 410, 504)) this.position = undefined;
-    this.log.warn({ resource: this.kind.plural, cause: messageOf(error) }, 'cannot follow; will try again');
+    this.log.warn({ resource: this.title, cause: messageOf(error) }, 'cannot follow; will try again');
   }
+}
+
+/** Promise.withResolvers, which Node 20 lacks. */
+function deferred(): { promise: Promise<void>; resolve(): void } {
+  let resolve = (): void => undefined;
+  const promise = new Promise<void>((done) => (resolve = done));
+  return { promise, resolve };
 }

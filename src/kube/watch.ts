@@ -14,6 +14,9 @@ export interface WatchOptions<Item> {
   seconds: number;
   graceMs: number;
   signal: AbortSignal;
+  /** Ends the watch early, and without an error. */
+  finish: AbortSignal;
+  onOpen: () => void;
   onEvent: (event: WatchEvent<Item>) => void;
 }
 
@@ -31,6 +34,7 @@ export async function watch<Item>(client: Client, path: string, options: WatchOp
   };
   let deadline = setTimeout(giveUp, graceMs);
   signal.addEventListener('abort', hangUp);
+  options.finish.addEventListener('abort', hangUp);
   try {
     const query = {
       ...options.selectors,
@@ -42,12 +46,14 @@ export async function watch<Item>(client: Client, path: string, options: WatchOp
     const response = await client.open(path, { query, signal: connection.signal });
     clearTimeout(deadline);
     deadline = setTimeout(giveUp, seconds * 1000 + graceMs);
+    options.onOpen();
     try {
       for await (const line of createInterface({ input: response })) options.onEvent(parseEvent(line));
     } finally {
       if (!response.complete) response.destroy();
     }
   } catch (error) {
+    if (options.finish.aborted) return;
     throw connection.signal.aborted ? connection.signal.reason : error;
   } finally {
     clearTimeout(deadline);

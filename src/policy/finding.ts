@@ -36,6 +36,7 @@ export const RULES = {
     'defined-twice',
     'facts-lacking',
     'first-pod-decides',
+    'history-unknown',
     'not-rendered',
     'forbidden',
   ],

@@ -1,5 +1,6 @@
 import { listOf } from '../common/text.ts';
 import type { KindName } from '../cache/kinds.ts';
+import { prefixesOf } from '../policy/tenancy/naming.ts';
 
 /** The parts of a cluster that have been read. Outside them, "not found" does not mean "does not exist". */
 export class Coverage {
@@ -28,4 +29,9 @@ export class Coverage {
       return `You may not list all ${plural}; ${parts ? `looked only at ${parts}` : 'none were read'}.`;
     });
   }
+}
+
+/** Whether every object that could claim the namespace has been read. */
+export function seesAllClaimsOn(namespace: string, coverage: Coverage): boolean {
+  return coverage.sees('paasNs') && prefixesOf(namespace).every((paas) => coverage.sees('paas', paas));
 }

@@ -1,10 +1,10 @@
 import type { Finding } from '../policy/finding.ts';
-import type { PodOutcome } from '../policy/fsgroup/policy.ts';
+import type { PodOutcome } from '../policy/fsgroup/result.ts';
 
 export type PatchOperation = { op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string };
 
 /** Why a request passes, for logs and metrics. */
-type AllowedOutcome = 'allowed' | 'ignored' | 'would-deny' | 'unchecked' | 'lent' | PodOutcome;
+type AllowedOutcome = 'allowed' | 'ignored' | 'would-deny' | 'lent' | PodOutcome;
 
 interface Allowed {
   outcome: AllowedOutcome;

@@ -53,10 +53,13 @@ const ownedBy = (object, { apiVersion, kind, metadata: { name } }) => {
   const ownerReferences = [{ apiVersion, kind, name, uid: name, controller: true }];
   return { ...object, metadata: { ...object.metadata, ownerReferences } };
 };
-const injected = (place: string, name: string, fsGroup: number) =>
+const injected = (place: string, name: string, fsGroup: number, uid = '') =>
   pod(place, [name], {
     securityContext: { runAsUser: 1000, fsGroup },
-    metadata: { annotations: { 'paasgate.io/fs-group-reason': `injected: fsGroup ${fsGroup}, as recorded` } },
+    metadata: {
+      labels: { 'paasgate.io/injected-group': String(fsGroup) },
+      annotations: { 'paasgate.io/fs-group-claims': uid },
+    },
   });
 
 t.test('audit and tree, on a cluster that has had no webhook', async (t) => {
@@ -75,12 +78,14 @@ t.test('audit and tree, on a cluster that has had no webhook', async (t) => {
     ...[onFile('a-x/v0-db-0', { group: 1 }), onFile('a-x/v0-db-1', { group: 2 })],
     persistentVolume('old', { driver: 'file.test' }),
     ...[onFile('stray/old', { volumeName: 'old' }), pod('stray/one', ['old']), pod('stray/two', ['old'])],
-    ...[onFile('stray/replaced'), injected('stray/bare', 'replaced', 9)],
     ...[onFile('stray/db'), pod('stray/db', ['db'], ownGroup())],
     ...[pod('stray/decided', ['db'], ownGroup('Always')), pod('stray/no-volume', [], ownGroup())],
     workload('Deployment', pod('stray/asleep', ['db'], ownGroup()), { replicas: 0 }),
     ...[onFile('kube-system/own', { group: 7 }), pod('kube-system/own', ['own'])],
   );
+
+  const [replaced] = await create(cluster, onFile('stray/replaced'));
+  await create(cluster, injected('stray/bare', 'replaced', 9, replaced.metadata.uid));
 
   const report = await json(['audit']);
   t.equal(report.code, 1);

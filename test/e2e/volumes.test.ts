@@ -17,6 +17,7 @@ import {
   storageClass,
 } from '../support/objects.ts';
 import { eventually } from '../support/processes.ts';
+import { admit as admitOn, untilReconciled } from '../support/storage.ts';
 import { create, register, startWebhook } from '../support/webhook.ts';
 
 const cluster = await startCluster();
@@ -31,7 +32,6 @@ await create(
   storageClass('none', 'none.test'),
 );
 
-const REASON = 'paasgate.io/fs-group-reason';
 const fresh = (name: string, fields = {}) => claim(`default/${name}`, { storageClassName: 'file', ...fields });
 const groupOn = async (name: string) =>
   (await cluster.must('GET', pathOf(fresh(name)))).metadata.annotations?.['paasgate.io/fs-group'];
@@ -42,23 +42,7 @@ const eventOn = (name: string) =>
         .items[0],
   );
 
-async function admit(object, query = '') {
-  const { body, headers, status } = await cluster.request('POST', collectionOf(object) + query, object);
-  const { fsGroup, fsGroupChangePolicy } = body.spec?.securityContext ?? {};
-  return {
-    status,
-    fsGroup,
-    fsGroupChangePolicy,
-    reason: body.metadata.annotations?.[REASON],
-    warning: headers.warning,
-  };
-}
-
-/** Records are made in the order of their Pods, so once a later one is there, an earlier one would be too. */
-async function laterRecord(name: string) {
-  await create(cluster, fresh(name), pod(`default/${name}`, [name]));
-  await eventually(() => groupOn(name));
-}
+const admit = (object, query = '') => admitOn(cluster, object, query);
 
 t.test('a fresh claim gets a group, and keeps giving it', async (t) => {
   await create(cluster, fresh('new'));
@@ -140,6 +124,10 @@ t.test("a Pod's own group is kept, and replaces the record", async (t) => {
     warning: 'takes claim renumbered from group 1',
   });
   t.ok(await eventually(async () => (await groupOn('renumbered')) === '0'));
+  await cluster.mustKubectl(['annotate', '--overwrite', 'pvc/renumbered', 'paasgate.io/fs-group=1']);
+  await eventually(async () => (await admit(pod('default/next', ['renumbered']), '?dryRun=All')).fsGroup === 1);
+  await untilReconciled(cluster, webhook);
+  t.equal(await groupOn('renumbered'), '1', 'once: what the owner writes after that stands');
 });
 
 t.test('Pods that arrive together get one group', async (t) => {
@@ -172,7 +160,7 @@ t.test('only a stored Pod makes a record', async (t) => {
   const forced = { metadata: { labels: { 'paasgate.io/inject': 'always' } }, securityContext: { runAsGroup: 666 } };
   t.ok((await webhook.post('/mutate', review(pod('default/x', ['made-up'], forced)))).body.response.patch);
   await webhook.post('/mutate', review(pod('default/x', ['numbered'], { securityContext: { fsGroup: 666 } })));
-  await laterRecord('marker');
+  await untilReconciled(cluster, webhook);
   t.strictSame(await Promise.all(['dry', 'rejected', 'made-up', 'numbered'].map(groupOn)), [
     undefined,
     undefined,
@@ -223,6 +211,16 @@ t.test('a group is taken back if a later webhook adds a volume with data', async
       },
       { op: 'add', path: '/spec/containers/0/volumeMounts/-', value: { name: 'added', mountPath: '/added' } },
     ];
+    if (request.object.metadata.labels.key) {
+      operations.push(
+        {
+          op: 'add',
+          path: '/spec/volumes/-',
+          value: { name: 'key', secret: { secretName: 'key', defaultMode: 0o400 } },
+        },
+        { op: 'add', path: '/spec/containers/0/volumeMounts/-', value: { name: 'key', mountPath: '/key' } },
+      );
+    }
     const response = {
       uid: request.uid,
       allowed: true,
@@ -248,8 +246,8 @@ t.test('a group is taken back if a later webhook adds a volume with data', async
       },
     ],
   });
-  const adding = (add: string, fields = {}, annotations = {}) =>
-    pod(`default/adds-${add}`, ['own'], { metadata: { labels: { add }, annotations }, ...fields });
+  const adding = (add: string, fields = {}, labels = {}) =>
+    pod(`default/adds-${add}`, ['own'], { metadata: { labels: { add, ...labels } }, ...fields });
   await eventually(
     async () =>
       (await cluster.must('POST', `${collectionOf(adding('extra'))}?dryRun=All`, adding('extra'))).spec.volumes
@@ -259,10 +257,18 @@ t.test('a group is taken back if a later webhook adds a volume with data', async
   const copy = adding(
     'dataset',
     { securityContext: { runAsUser: 1, fsGroup: 5 } },
-    { [REASON]: 'injected: fsGroup 5, x' },
+    { 'paasgate.io/injected-group': '5' },
   );
   t.match(await admit(copy, '?dryRun=All'), { fsGroup: 5 }, 'never one that the client sent');
   t.match(await admit(adding('extra'), '?dryRun=All'), { fsGroup: 65532 }, 'nor for a fresh volume');
+  t.match(await admit(adding('renumbered'), '?dryRun=All'), { fsGroup: 1 }, 'a claim with a group brings that one');
+  t.match(await admit(adding('absent'), '?dryRun=All'), { fsGroup: undefined, reason: /^claim-missing/ });
+  const withKey = adding('dataset', {}, { key: 'yes' });
+  withKey.metadata.name = 'with-key';
+  t.match(await admit(withKey), { status: 201, fsGroup: undefined, reason: /^private-files/ }, 'whichever row says no');
+  await untilReconciled(cluster, webhook);
+  t.strictSame([await groupOn('own'), await groupOn('dataset')], [undefined, undefined], 'and nothing is recorded');
+  await cluster.must('DELETE', pathOf(withKey));
   t.match(await admit(adding('dataset')), {
     status: 201,
     fsGroup: undefined,
@@ -282,5 +288,15 @@ t.test('warn mode says what would happen, and changes nothing', async (t) => {
   });
   t.match(await eventOn('preview'), { message: '[would-inject] Would set fsGroup 65532' });
   t.equal(await groupOn('preview'), undefined);
-  t.equal(await warner.metric('paasgate_cache_current'), 5, 'a policy that is off watches nothing');
+  const reinvoked = pod('default/x', ['dataset'], {
+    securityContext: { runAsUser: 1, fsGroup: 65532 },
+    metadata: { labels: { 'paasgate.io/injected-group': '65532' }, managedFields: [] },
+  });
+  t.match((await webhook.post('/mutate', review(reinvoked))).body.response, { patch: /./ });
+  t.match(
+    (await warner.post('/mutate', review(reinvoked))).body.response,
+    { patch: undefined },
+    'not on a second call',
+  );
+  t.equal(await warner.metric('paasgate_cache_current'), 7, 'a policy that is off watches nothing');
 });

@@ -24,16 +24,15 @@ export async function startApiProxy(cluster: Cluster) {
   const tls = await issueCertificate(cluster.dir, 'proxy');
   const agent = agentFor({ ca: tls.ca });
   const sockets = new Set<Socket>();
-  const watches = new Set<Socket>();
+  const lastCalls = new WeakMap<Socket, Call>();
   const silenced = new WeakSet<Socket>();
 
   const server = createServer({ cert: readFileSync(tls.cert), key: readFileSync(tls.key) }, (incoming, outgoing) => {
     const { method, url, headers, socket } = incoming;
     const call = { method, url, isWatch: url.includes('watch=true'), isList: url.endsWith('?limit=500') };
     proxy.calls.push(call);
+    lastCalls.set(socket, call);
     const fault = silenced.has(socket) ? 'hang' : proxy.fault(call);
-    if (call.isWatch) watches.add(socket);
-    outgoing.on('close', () => watches.delete(socket));
     if (fault === 'hang') return;
     if (fault) return outgoing.writeHead(fault, fault === 429 ? { 'retry-after': '1' } : {}).end();
     const upstream = request(cluster.url + url, { method, headers, agent }, (answer) => {
@@ -67,12 +66,13 @@ export async function startApiProxy(cluster: Cluster) {
       proxy.fault = () => undefined;
     },
     /** The connections that are open now stay open, and carry nothing more: a firewall has forgotten them. */
-    silence() {
-      for (const socket of sockets) silenced.add(socket);
+    silence(only?: (lastCall: Call) => boolean) {
+      for (const socket of sockets)
+        if (!only || (lastCalls.has(socket) && only(lastCalls.get(socket)))) silenced.add(socket);
     },
     /** The watches that are open now carry nothing more, while other calls work: the caches lag. */
     stallWatches() {
-      for (const socket of watches) silenced.add(socket);
+      proxy.silence((lastCall) => lastCall.isWatch);
     },
     stop() {
       proxy.cut();

@@ -5,14 +5,15 @@ import { create, type Webhook } from './webhook.ts';
 
 /**
  * Creates an object through the API server, and puts what happened in a word: `allowed`, the rules that denied it,
- * a Pod's group or `no group`; or `unavailable` (paasgate had no facts), `unchecked` (it gave a Pod no verdict) or `failed`.
+ * a Pod's group or `no group`; or `unavailable` (paasgate had no facts), `unchecked` (it gave a Pod no verdict) `held` or `failed`.
  */
 export async function verdictOn(cluster: Cluster, object, query = '?dryRun=All'): Promise<string> {
   const { status, body } = await cluster.request('POST', collectionOf(object) + query, object);
   if (status === 201 && object.kind === 'Pod') {
-    if (!body.metadata.annotations?.['paasgate.io/fs-group-reason']) return 'unchecked';
+    if (!body.metadata.labels?.['paasgate.io/injected-group']) return 'unchecked';
     return String(body.spec.securityContext.fsGroup ?? 'no group');
   }
+  if (status === 403 && body.message.includes('paasgate-hold')) return 'held';
   if (status === 201) return 'allowed';
   if (status === 503 && body.message?.includes('This is temporary')) return 'unavailable';
   const rules = body.details?.causes?.flatMap(({ message }) => /^\[([-a-z]+)\]/.exec(message)?.[1] ?? []);
@@ -37,6 +38,6 @@ export function createTenant(cluster: Cluster, name: string) {
   );
 }
 
-/** Waits until all eight caches are current. */
-export const untilCurrent = (webhook: Webhook) =>
-  eventually(async () => (await webhook.metric('paasgate_cache_current')) === 8, 60_000);
+/** Waits until all caches are current. There are ten if both jobs are on. */
+export const untilCurrent = (webhook: Webhook, caches = 10) =>
+  eventually(async () => (await webhook.metric('paasgate_cache_current')) === caches, 60_000);

@@ -17,7 +17,7 @@ const bug = () => {
   throw new TypeError('a bug');
 };
 const BROKEN = {
-  'on the cached facts': { cache: { ...new Cache(undefined, []), isCurrent: bug } },
+  'on the cached facts': { cache: { ...new Cache(undefined, []), isCurrent: bug, tenantOf: () => '' } },
   'after a live read': {
     cache: { ...new Cache(undefined, []), isCurrent: () => false, tenantOf: () => '' },
     live: { confirm: async () => bug() },
@@ -40,7 +40,9 @@ for (const [when, services] of Object.entries(BROKEN)) {
     const child = paasNs('team-app/x', { secrets: { key: 'hunter2' } });
     t.match(await answer('/validate', review(child)), { allowed: false, status: { code: 503, message: /temporary/ } });
     const untouched = await answer('/mutate', review(pod('team-app/x', ['data'])));
-    t.match(untouched, { allowed: true, patch: undefined, warnings: [/logged for request uid-1/] });
+    t.match(untouched, { allowed: true, warnings: [/logged for request uid-1/] });
+
+    t.notMatch(atob(untouched.patch), '/spec', 'it gets only the reason');
 
     const line = { msg: 'a policy failed', uid: 'uid-1', stack: /a bug/ };
     t.match(lines, [line, line]);

@@ -1,14 +1,14 @@
 import type { Informer } from '../../kube/informer.ts';
 import type { Named } from '../../kube/store.ts';
 import type { Metrics } from '../../common/metrics.ts';
-import type { Recorder } from '../../webhook/recorder.ts';
+import type { ClaimReconciler } from '../../controllers/claims/reconciler.ts';
 import type { Services } from '../../webhook/services.ts';
 
 /** Shows the state of the parts that talk to the cluster. */
-export function exposeMetrics(metrics: Metrics, { cache, live, events }: Services, recorder: Recorder): void {
+export function exposeMetrics(metrics: Metrics, { cache, live, events }: Services, reconciler: ClaimReconciler): void {
   const perResource = (name: string, help: string, valueOf: (informer: Informer<Named>) => number): void => {
     metrics.sampled(name, help, ['resource'], () =>
-      [...cache.informers.values()].map((informer) => [{ resource: informer.kind.plural }, valueOf(informer)]),
+      [...cache.informers.values()].map((informer) => [{ resource: informer.title }, valueOf(informer)]),
     );
   };
   perResource('cache_objects', 'Objects in the cache.', ({ store }) => store.size);
@@ -31,8 +31,11 @@ export function exposeMetrics(metrics: Metrics, { cache, live, events }: Service
     reads.inc({ resource, result: succeeded ? 'ok' : 'failed' });
   };
   metrics.sampled('records_total', 'Groups written on claims.', ['result'], () => [
-    [{ result: 'ok' }, recorder.written],
-    [{ result: 'failed' }, recorder.failed],
+    [{ result: 'ok' }, reconciler.written],
+    [{ result: 'failed' }, reconciler.failed],
+  ]);
+  metrics.sampled('records_due', 'Claims that wait for the claim reconciler.', [], () => [
+    [{}, reconciler.queue.depth],
   ]);
   metrics.sampled('events_dropped_total', 'Events that were over the rate, or refused.', [], () => [
     [{}, events.dropped],

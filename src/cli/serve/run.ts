@@ -4,14 +4,15 @@ import { type ClusterChoice, loadCredentials } from '../../kube/credentials.ts';
 import { EventRecorder } from '../../kube/event-recorder.ts';
 import { Reservations } from '../../kube/reservations.ts';
 import { Cache } from '../../cache/cache.ts';
-import { PAAS_KINDS, VOLUME_KINDS } from '../../cache/kinds.ts';
+import { PAAS_KINDS, POD_KINDS, VOLUME_KINDS } from '../../cache/kinds.ts';
 import { LiveReader } from '../../cache/live-reader.ts';
 import { Metrics } from '../../common/metrics.ts';
 import { type ServerOptions, startServer } from '../../webhook/server.ts';
 import { readSettings } from '../settings-file.ts';
 import { PaasHandler } from '../../webhook/paas.ts';
 import { PodHandler } from '../../webhook/pod.ts';
-import { Recorder } from '../../webhook/recorder.ts';
+import { keepHoldLifted } from '../../controllers/claims/lift-hold.ts';
+import { ClaimReconciler } from '../../controllers/claims/reconciler.ts';
 import { logger } from './log.ts';
 import { exposeMetrics } from './metrics.ts';
 
@@ -30,11 +31,11 @@ export async function runServe(options: ServeOptions): Promise<void> {
   const log = logger(options.logLevel, metrics);
   const credentials = loadCredentials(options);
   const client = new Client(credentials);
-  const kinds = [
-    ...(settings.paas.mode === 'off' ? [] : PAAS_KINDS),
-    ...(settings.fsGroup.mode === 'off' ? [] : VOLUME_KINDS),
+  const jobs = [
+    ...(settings.paas.mode === 'off' ? [] : [PAAS_KINDS]),
+    ...(settings.fsGroup.mode === 'off' ? [] : [[...VOLUME_KINDS, ...POD_KINDS]]),
   ];
-  const cache = new Cache(client, kinds, log);
+  const cache = new Cache(client, jobs.flat(), log);
   const reservations = new Reservations(client, process.env.POD_NAMESPACE ?? 'paasgate-system', log);
   const services = {
     client,
@@ -44,14 +45,22 @@ export async function runServe(options: ServeOptions): Promise<void> {
     live: new LiveReader(client, cache),
     events: new EventRecorder(client, log),
   };
-  const recorder = new Recorder(settings.fsGroup, services);
-  const webhooks = [new PaasHandler(settings.paas, services), new PodHandler(settings.fsGroup, services, recorder)];
-  exposeMetrics(metrics, services, recorder);
+  const reconciler = new ClaimReconciler(client, cache.inventory, log);
+  const webhooks = [new PaasHandler(settings.paas, services), new PodHandler(settings.fsGroup, services)];
+  exposeMetrics(metrics, services, reconciler);
 
   const stopped = stopSignal();
   const tenantOf = (namespace: string): string => cache.tenantOf(namespace);
-  const server = await startServer(options, { webhooks, metrics, log, tenantOf, hasFacts: () => cache.isReady });
+  const server = await startServer(options, {
+    webhooks,
+    metrics,
+    log,
+    tenantOf,
+    hasFacts: () => cache.isReadyFor(jobs),
+  });
   const { signal: forever } = new AbortController();
+  if (settings.fsGroup.mode === 'enforce') reconciler.start();
+  else void keepHoldLifted(client, log, forever);
   void cache.run(forever);
   void reservations.sweep(forever);
   const { port, metricsPort } = server;
@@ -61,7 +70,7 @@ export async function runServe(options: ServeOptions): Promise<void> {
   const signal = await stopped;
   log.info({ signal }, 'stopping');
   const delayMs = signal === 'SIGTERM' ? options.shutdownDelay * 1000 : 0;
-  const drained = server.close(delayMs).then(() => recorder.drain());
+  const drained = server.close(delayMs).then(() => reconciler.queue.stop());
   await Promise.race([drained, sleep(signal === 'SIGTERM' ? delayMs + DRAIN_MS : 0)]);
   // Watches and timers would keep the process alive, and hold nothing that needs saving.
   process.exit(0);

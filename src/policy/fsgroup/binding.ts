@@ -1,9 +1,5 @@
-// Which storage is, or will be, behind a claim, and whether it can hold data.
+// Which storage is, or will be, behind a claim.
 import type { Claim, PersistentVolume, StorageClass, VolumeFacts } from './model.ts';
-import type { FsGroupSettings } from './settings.ts';
-
-/** Long enough for a first Pod that follows its claim; too short for a volume to gather a history. */
-const FRESH_FOR_MS = 10 * 60_000;
 
 export interface Binding {
   /** The claim's PersistentVolume, if it has one. */
@@ -20,7 +16,7 @@ export function bindingOf(claim: Claim, facts: VolumeFacts): Binding {
   return { volume, candidates: volume ? [] : candidatesAmong(open, claim) };
 }
 
-/** A class may have thousands of spare volumes, and a Pod thousands of claims. Equal values are mostly one object. */
+/** One volume of each sort, since a class may have thousands. `shared` has made most equal values one object. */
 function candidatesAmong(open: readonly PersistentVolume[], claim: Claim): PersistentVolume[] {
   const candidates: PersistentVolume[] = [];
   for (const offer of open) {
@@ -44,28 +40,4 @@ export function classOf({ className }: Claim, facts: VolumeFacts): StorageClass 
   // As the API server picks: the newest, then the first by name.
   const defaults = classes.filter(({ isDefault }) => isDefault);
   return defaults.sort((a, b) => b.createdAt - a.createdAt || (a.name < b.name ? -1 : 1))[0];
-}
-
-/** Why the claim's spec does not promise a new, empty volume; undefined if it does. */
-export function whyNotProvisionedEmpty(
-  claim: Claim,
-  facts: VolumeFacts,
-  settings: FsGroupSettings,
-): string | undefined {
-  const driver = classOf(claim, facts)?.driver;
-  if (driver === undefined) return 'no StorageClass provisions it';
-  if (settings.skipDrivers.includes(driver)) return `its driver ${driver} is in fsGroup.skipDrivers`;
-  return claim.filledBy && `it has ${claim.filledBy}`;
-}
-
-/** Why the volume behind the claim may not be new; undefined if it is. */
-export function whyNotNew(claim: Claim, { volume, candidates }: Binding, now: number): string | undefined {
-  if (!volume) {
-    if (claim.volumeName) return 'it names a PersistentVolume';
-    return candidates.length > 0 ? 'it could bind an existing PersistentVolume' : undefined;
-  }
-  if (!volume.isProvisioned || volume.claimUid !== claim.uid || !(volume.createdAt >= claim.createdAt)) {
-    return 'its PersistentVolume was not provisioned for it';
-  }
-  return now - volume.createdAt < FRESH_FOR_MS ? undefined : 'its PersistentVolume is over ten minutes old';
 }

@@ -1,4 +1,4 @@
-// The label that opts a Pod in or out, and the slips that people make with it.
+// The label that opts a Pod in or out, and the typos that people make with it.
 import type { V1Pod } from '@kubernetes/client-node';
 import { INJECT_LABEL } from './markers.ts';
 import type { Context } from './volumes.ts';
@@ -6,7 +6,7 @@ import type { Context } from './volumes.ts';
 export interface InjectLabel {
   value?: 'always' | 'never';
   /** What is wrong with it, and what to do. */
-  slip?: string;
+  typo?: string;
 }
 
 /** The Pod's label, else its Namespace's. As in the webhook's selectors, only `always` overrides a Namespace's `never`. */
@@ -21,8 +21,8 @@ export function injectLabelOf({ metadata }: V1Pod, { facts, namespace }: Context
 function read(owner: string, label: string | undefined, isAnnotation = false): InjectLabel | undefined {
   if (label === 'always' || label === 'never') return { value: label };
   if (label !== undefined) {
-    return { slip: `the label ${INJECT_LABEL} on ${owner} must be "always" or "never". Correct it, or remove it` };
+    return { typo: `the label ${INJECT_LABEL} on ${owner} must be "always" or "never". Correct it, or remove it` };
   }
   if (!isAnnotation) return undefined;
-  return { slip: `${INJECT_LABEL} on ${owner} is an annotation, and works only as a label. Move it to the labels` };
+  return { typo: `${INJECT_LABEL} on ${owner} is an annotation, and works only as a label. Move it to the labels` };
 }

@@ -5,20 +5,18 @@ import type {
   V1ObjectMeta,
   V1PersistentVolume,
   V1PersistentVolumeClaim,
-  V1Pod,
   V1StorageClass,
-  V1Volume,
 } from '@kubernetes/client-node';
 import { shared } from '../../common/shared.ts';
-import { GROUP_ANNOTATION, INJECT_LABEL, injectedGroupOf, parseGroup } from './markers.ts';
+import type { ClaimUser } from './claim-user.ts';
+import { fillingMark, fillingParameter } from './drivers.ts';
+import { CHANGED_ANNOTATION, GROUP_ANNOTATION, HAS_GROUP_LABEL, INJECT_LABEL, parseGroup } from './markers.ts';
 import { bytesOf } from './quantity.ts';
 import { driverOfProvisioner, type Source, sourceOf } from './sources.ts';
 
 /** What a claim asks for, or a PersistentVolume offers. */
 interface Storage {
   name: string;
-  /** In milliseconds since 1970; NaN if the object is not stored yet. */
-  createdAt: number;
   /** On a claim, undefined means the default class. */
   className: string | undefined;
   accessModes: readonly string[];
@@ -29,15 +27,21 @@ interface Storage {
 export interface Claim extends Storage {
   namespace: string;
   uid: string | undefined;
-  /** The annotation as it stands: a number, `none`, or a slip. */
+  /** The annotation as it stands: a number, `none`, or a typo. */
   group: string | undefined;
+  groupChangedAt: string | undefined;
+  hasGroupLabel: boolean;
   /** It has one of paasgate's keys where a claim has no use for it. */
   hasMisplacedKey: boolean;
   volumeName: string | undefined;
   /** The scheduler has placed a Pod that uses it. Only classes that wait for a first consumer show this. */
   wasScheduled: boolean;
-  /** Why it may start out with data. */
-  filledBy: 'a data source' | 'a selector' | 'a Velero restore' | undefined;
+  hasDataSource: boolean;
+  /** The claim in the same namespace that it is a clone of. */
+  cloneOf: string | undefined;
+  hasSelector: boolean;
+  /** A label or annotation that has a driver or a tool put data into the volume. */
+  fillingKey: string | undefined;
 }
 
 export interface PersistentVolume extends Storage {
@@ -55,6 +59,8 @@ export interface StorageClass {
   /** Undefined if it provisions nothing. */
   driver: string | undefined;
   hasFsType: boolean;
+  /** A parameter that has the driver put data into each volume. */
+  fillingKey: string | undefined;
 }
 
 export interface CsiDriver {
@@ -65,17 +71,17 @@ export interface CsiDriver {
 export interface VolumeNamespace {
   name: string;
   inject: string | undefined;
-  /** The label's key stands among the annotations, which is a slip. */
+  /** The label's key stands among the annotations, where it has no effect. */
   hasInjectAnnotation: boolean;
   group: string | undefined;
   openShiftGroup: number | undefined;
 }
 
-export interface ClaimUser {
-  name: string;
-  namespace: string;
-  claims: readonly string[];
-  injectedGroup: number | undefined;
+export interface ClaimHistory {
+  /** The Pods that named the claim and are no longer pending. At most one with paasgate's group, and one without. */
+  users: readonly ClaimUser[];
+  /** For a clone, the group that its source had when it was made. */
+  sourceGroup: number | undefined;
 }
 
 /** All that the fsGroup policy knows of a cluster. */
@@ -87,31 +93,33 @@ export interface VolumeFacts {
   volumesOpenTo(claim: Claim, className: string): readonly PersistentVolume[];
   storageClasses(): readonly StorageClass[];
   csiDriver(name: string): CsiDriver | undefined;
+  /** The stored Pods that are known to name the claim. */
   podsMounting(claim: Claim): readonly ClaimUser[];
+  /** Undefined unless the claim has no group yet, and Pods have been watched without a gap since before it was bound. */
+  historyOf(claim: Claim): ClaimHistory | undefined;
 }
 
 const BETA_CLASS = 'volume.beta.kubernetes.io/storage-class';
-
-/** The client's types say Date, but plain JSON holds a string. */
-function createdAt(metadata: V1ObjectMeta): number {
-  return new Date(metadata.creationTimestamp ?? NaN).getTime();
-}
 
 export function readClaim({ metadata = {}, spec = {} }: V1PersistentVolumeClaim): Claim {
   return {
     name: metadata.name ?? '',
     namespace: metadata.namespace ?? '',
     uid: metadata.uid,
-    createdAt: createdAt(metadata),
     className: shared(metadata.annotations?.[BETA_CLASS] ?? spec.storageClassName),
     accessModes: shared([...new Set(spec.accessModes)]),
     isBlock: spec.volumeMode === 'Block',
     bytes: bytesOf(spec.resources?.requests?.storage),
     group: metadata.annotations?.[GROUP_ANNOTATION],
+    groupChangedAt: metadata.annotations?.[CHANGED_ANNOTATION],
+    hasGroupLabel: metadata.labels?.[HAS_GROUP_LABEL] !== undefined,
     hasMisplacedKey: hasMisplacedKey(metadata),
     volumeName: spec.volumeName || undefined,
     wasScheduled: metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined,
-    filledBy: filledBy({ metadata, spec }),
+    hasDataSource: Boolean(spec.dataSource ?? spec.dataSourceRef),
+    cloneOf: cloneOf({ metadata, spec }),
+    hasSelector: Boolean(spec.selector),
+    fillingKey: fillingMark(metadata),
   };
 }
 
@@ -119,10 +127,10 @@ function hasMisplacedKey({ labels, annotations }: V1ObjectMeta): boolean {
   return (labels?.[GROUP_ANNOTATION] ?? labels?.[INJECT_LABEL] ?? annotations?.[INJECT_LABEL]) !== undefined;
 }
 
-function filledBy({ metadata, spec }: V1PersistentVolumeClaim): Claim['filledBy'] {
-  if (spec?.dataSource ?? spec?.dataSourceRef) return 'a data source';
-  if (spec?.selector) return 'a selector';
-  return metadata?.labels?.['velero.io/restore-name'] === undefined ? undefined : 'a Velero restore';
+function cloneOf({ metadata, spec }: V1PersistentVolumeClaim): string | undefined {
+  const source = spec?.dataSourceRef ?? spec?.dataSource;
+  const isLocal = !spec?.dataSourceRef?.namespace || spec.dataSourceRef.namespace === metadata?.namespace;
+  return source?.kind === 'PersistentVolumeClaim' && !source.apiGroup && isLocal ? source.name : undefined;
 }
 
 export function readPersistentVolume({ metadata = {}, spec = {} }: V1PersistentVolume): PersistentVolume {
@@ -130,7 +138,6 @@ export function readPersistentVolume({ metadata = {}, spec = {} }: V1PersistentV
   const { claimRef } = spec;
   return {
     name: metadata.name ?? '',
-    createdAt: createdAt(metadata),
     className: shared(annotations[BETA_CLASS] ?? spec.storageClassName),
     accessModes: shared(spec.accessModes ?? []),
     isBlock: spec.volumeMode === 'Block',
@@ -146,7 +153,9 @@ export function readStorageClass({ metadata = {}, provisioner, parameters = {} }
   const marks = ['storageclass.kubernetes.io/is-default-class', 'storageclass.beta.kubernetes.io/is-default-class'];
   return {
     name: metadata.name ?? '',
-    createdAt: createdAt(metadata),
+    // The client's types say Date, but plain JSON holds a string.
+    createdAt: new Date(metadata.creationTimestamp ?? NaN).getTime(),
+    fillingKey: fillingParameter(parameters),
     isDefault: marks.some((mark) => metadata.annotations?.[mark] === 'true'),
     driver: provisioner === 'kubernetes.io/no-provisioner' ? undefined : driverOfProvisioner(provisioner),
     hasFsType: Object.entries(parameters).some(
@@ -169,17 +178,5 @@ export function readVolumeNamespace({ metadata = {} }: V1Namespace): VolumeNames
     group: annotations[GROUP_ANNOTATION],
     // Written as start/size or start-end; the first of several counts.
     openShiftGroup: parseGroup(range?.split(/[-/]/, 1)[0] ?? ''),
-  };
-}
-
-export function readClaimUser(pod: V1Pod): ClaimUser {
-  // Other Pods may mount an ephemeral volume's claim, by this name.
-  const claimNameOf = ({ name, ephemeral, persistentVolumeClaim }: V1Volume): string | [] =>
-    ephemeral ? `${pod.metadata?.name ?? ''}-${name}` : (persistentVolumeClaim?.claimName ?? []);
-  return {
-    name: pod.metadata?.name ?? '',
-    namespace: pod.metadata?.namespace ?? '',
-    claims: pod.spec?.volumes?.flatMap(claimNameOf) ?? [],
-    injectedGroup: injectedGroupOf(pod),
   };
 }

@@ -1,5 +1,5 @@
 // Parts that several *.schema.ts files share; those may export only validators.
-import { arrayOf, mapOf, object, string } from '../../common/schema.ts';
+import { arrayOf, mapOf, object, orNull, string } from '../../common/schema.ts';
 
 export const metadata = object({
   name: string,
@@ -8,10 +8,14 @@ export const metadata = object({
   annotations: mapOf(string),
 });
 
+const dataSource = object({ apiGroup: orNull(string), kind: string, name: string, namespace: string });
+
 export const claimSpec = object({
   storageClassName: string,
   volumeName: string,
   volumeMode: string,
+  dataSource,
+  dataSourceRef: dataSource,
   accessModes: arrayOf(string),
   resources: object({ requests: object({ storage: { type: ['string', 'number'] } }) }),
 });

@@ -1,150 +1,116 @@
 // Follows each of a Pod's volumes to the storage behind it.
-import type { V1PodSpec, V1Volume } from '@kubernetes/client-node';
+import type { V1Pod, V1PodSpec, V1Volume } from '@kubernetes/client-node';
 import { validName } from '../../common/names.ts';
-import { type Binding, bindingOf, classOf, whyNotNew, whyNotProvisionedEmpty } from './binding.ts';
-import type { Mount } from './containers.ts';
-import { type CsiMount, kubeletAction, type Prediction, RAW_BLOCK, READ_ONLY } from './kubelet.ts';
-import { type Claim, type PersistentVolume, readClaim, type VolumeFacts } from './model.ts';
-import type { FsGroupSettings } from './settings.ts';
-import { type Source, sourceOf } from './sources.ts';
+import { type Binding, bindingOf } from './binding.ts';
+import { ephemeralClaimName } from './claim-user.ts';
+import { type Mount, mountsOf } from './containers.ts';
+import { READ_ONLY } from './kubelet.ts';
+import type { InjectLabel } from './label.ts';
+import { type Claim, readClaim } from './model.ts';
+import { type Reach, reachOfClaim, reachOfSource, type StorageContext } from './reach.ts';
+import { groupOf } from './record.ts';
+import { sourceOf } from './sources.ts';
 
-export interface Context {
+export interface Context extends StorageContext {
   namespace: string;
-  facts: VolumeFacts;
-  settings: FsGroupSettings;
-  /** In milliseconds since 1970. */
-  now: number;
 }
 
-interface Reach extends Prediction {
-  isCsi?: boolean;
+/** A Pod with its volumes looked up: what each row of the decision table sees. */
+export interface PodContext extends Context {
+  pod: V1Pod;
+  spec: V1PodSpec;
+  label: InjectLabel;
+  mounts: Map<string, Mount[]>;
+  volumes: DataVolume[];
+  /** The volumes that fsGroup would or might reach. */
+  affected: DataVolume[];
 }
 
-/** A mounted volume that holds data. */
-export interface DataVolume {
+interface MountedVolume {
   name: string;
   index: number;
   mounts: readonly Mount[];
-  /** What kubelet will do with an fsGroup. */
-  reach: Reach;
-  kind: 'claim' | 'missing-claim' | 'ephemeral' | 'inline';
-  /** For `ephemeral`, the template. */
-  claim?: Claim;
-  binding?: Binding;
   /** What to call it in a message. */
   label: string;
+  reach: Reach;
+  /** The group of its claim: a number, `none`, or a typo. */
+  group: string | undefined;
 }
 
-type Storage = Omit<DataVolume, 'name' | 'index' | 'mounts'>;
+export interface ClaimVolume extends MountedVolume {
+  kind: 'claim';
+  claim: Claim;
+  binding: Binding;
+}
 
-export function dataVolumesOf(spec: V1PodSpec, mountsByName: Map<string, Mount[]>, context: Context): DataVolume[] {
-  const volumes: DataVolume[] = [];
+interface EphemeralVolume extends Omit<ClaimVolume, 'kind'> {
+  /** Its `claim` is the one that will be made from the template. */
+  kind: 'ephemeral';
+}
+
+/** A mounted volume that holds data. */
+export type DataVolume =
+  ClaimVolume | EphemeralVolume | (MountedVolume & ({ kind: 'missing-claim' } | { kind: 'inline' }));
+
+export function podContextOf(pod: V1Pod, label: InjectLabel, context: Context): PodContext {
+  const { namespace, facts, settings } = context;
+  const spec = pod.spec ?? ({} as V1PodSpec);
+  const mounts = mountsOf(spec);
   // The Pod is not validated yet. Volumes of one name would each bring all of that name's mounts.
-  const taken = new Set<string>();
-  spec.volumes?.forEach((volume, index) => {
-    const mounts = mountsByName.get(volume.name);
-    const storage = mounts && !taken.has(volume.name) && follow(volume, context);
-    if (!storage) return;
-    taken.add(volume.name);
-    volumes.push({ name: volume.name, index, mounts, ...storage });
+  const byName = new Map<string, DataVolume>();
+  spec.volumes?.forEach((source, index) => {
+    const own = mounts.get(source.name);
+    const volume = own && !byName.has(source.name) && follow(source, index, own, pod, context);
+    if (volume) byName.set(source.name, volume);
   });
-  return volumes;
+  const volumes = [...byName.values()];
+  return { namespace, facts, settings, pod, spec, label, mounts, volumes, affected: volumes.filter(isAffected) };
 }
 
 export function isAffected({ reach, kind }: DataVolume): boolean {
   return reach.action !== 'ignore' && kind !== 'missing-claim';
 }
 
-/** Why a walk could damage something; undefined if the volume is fresh. */
-export function whyNotFresh(
-  { kind, claim, binding }: DataVolume,
-  { facts, settings, now }: Context,
-): string | undefined {
-  if (!claim || !binding) return 'an inline volume may name existing storage';
-  const cause = whyNotProvisionedEmpty(claim, facts, settings) ?? whyNotNew(claim, binding, now);
-  // A template's claim is made after its Pod, so no other Pod has had it.
-  if (cause !== undefined || kind === 'ephemeral') return cause;
-  const users = facts.podsMounting(claim);
-  if (users.length === 0 && binding.volume && claim.wasScheduled) return 'a Pod that is gone has had it';
-  const user = users.find(({ injectedGroup }) => injectedGroup === undefined);
-  return user && `Pod ${user.name} already mounts it`;
+export function isClaimVolume(volume: DataVolume): volume is ClaimVolume {
+  return volume.kind === 'claim';
 }
 
-function follow(volume: V1Volume, context: Context): Storage | undefined {
+export function lacksGroup({ group }: DataVolume): boolean {
+  return group === undefined;
+}
+
+function follow(
+  source: V1Volume,
+  index: number,
+  mounts: Mount[],
+  pod: V1Pod,
+  context: Context,
+): DataVolume | undefined {
   const { namespace, facts } = context;
-  if (volume.persistentVolumeClaim) {
-    const { claimName, readOnly } = volume.persistentVolumeClaim;
-    const label = `claim ${validName(claimName)}`;
-    const claim = facts.claim(namespace, claimName);
-    if (!claim) return { kind: 'missing-claim', label, reach: { action: 'maybe', reason: 'its claim does not exist' } };
+  const { name, persistentVolumeClaim: reference, ephemeral } = source;
+  const label = reference ? `claim ${validName(reference.claimName)}` : `volume ${validName(name)}`;
+  const withClaim = (kind: 'claim' | 'ephemeral', claim: Claim): DataVolume => {
     const binding = bindingOf(claim, facts);
-    return {
-      kind: 'claim',
-      label,
-      claim,
-      binding,
-      reach: readOnly ? READ_ONLY : reachOfClaim(claim, binding, context),
-    };
+    const reach = reference?.readOnly ? READ_ONLY : reachOfClaim(claim, binding, context);
+    return { kind, name, index, mounts, label, reach, group: groupOf(claim, facts), claim, binding };
+  };
+  const withoutClaim = (kind: 'missing-claim' | 'inline', reach: Reach): DataVolume => {
+    return { kind, name, index, mounts, label, reach, group: undefined };
+  };
+
+  if (reference) {
+    const claim = facts.claim(namespace, reference.claimName);
+    if (claim) return withClaim('claim', claim);
+    const absent = [{ kind: 'claims', description: label } as const];
+    return withoutClaim('missing-claim', { action: 'maybe', reason: 'its claim does not exist', absent });
   }
-  if (volume.ephemeral) {
-    const claim = readClaim(volume.ephemeral.volumeClaimTemplate ?? {});
-    const binding = bindingOf(claim, facts);
-    const reach = reachOfClaim(claim, binding, context);
-    return { kind: 'ephemeral', label: `volume ${validName(volume.name)}`, claim, binding, reach };
+  if (ephemeral) {
+    const { metadata: { labels, annotations } = {}, spec } = ephemeral.volumeClaimTemplate ?? {};
+    const metadata = { name: ephemeralClaimName(pod.metadata?.name ?? '', name), namespace, labels, annotations };
+    return withClaim('ephemeral', readClaim({ metadata, spec }));
   }
-  const inline = sourceOf(volume);
-  if (!inline) return undefined;
-  const reach = inline.readOnly ? READ_ONLY : reachOfSource(inline.source, 'inline', context);
-  return { kind: 'inline', label: `volume ${validName(volume.name)}`, reach };
-}
-
-const UNKNOWN_VOLUME: Reach = { action: 'maybe', reason: 'the PersistentVolume that it will get is not known yet' };
-
-function reachOfClaim(claim: Claim, { volume, candidates }: Binding, context: Context): Reach {
-  if (volume) return reachOfVolume(volume, context);
-  if (claim.volumeName) return UNKNOWN_VOLUME;
-  const outcomes = candidates.map((candidate) => reachOfVolume(candidate, context));
-  if (outcomes.length === 0 || classOf(claim, context.facts)?.driver) outcomes.push(reachOfClass(claim, context));
-  return outcomes.reduce((worst, next) => (worst.action === 'ignore' ? next : worst));
-}
-
-function reachOfVolume({ isBlock, source, accessModes }: PersistentVolume, context: Context): Reach {
-  if (isBlock) return RAW_BLOCK;
-  return source ? reachOfSource(source, accessModes, context) : { action: 'maybe', reason: 'its type is not known' };
-}
-
-function reachOfClass(claim: Claim, context: Context): Reach {
-  if (claim.isBlock) return RAW_BLOCK;
-  const { driver, hasFsType } = classOf(claim, context.facts) ?? {};
-  if (driver === undefined) return UNKNOWN_VOLUME;
-  // A data source shows that the provisioner is a CSI driver.
-  const mayNotBeCsi = !hasFsType && claim.filledBy !== 'a data source';
-  if (mayNotBeCsi && !context.facts.csiDriver(driver) && !context.settings.mountGroupDrivers.includes(driver)) {
-    return { action: 'ignore', reason: `provisioner ${driver} has no CSIDriver object and no fstype` };
-  }
-  return reachOfCsi(driver, hasFsType ? 'set' : 'unknown', claim.accessModes, context);
-}
-
-function reachOfSource(source: Source, accessModes: CsiMount['accessModes'], context: Context): Reach {
-  if (source.type === 'csi') return reachOfCsi(source.driver, source.hasFsType ? 'set' : 'unset', accessModes, context);
-  if (source.walked === 'maybe') return { action: 'maybe', reason: `kubelet may walk ${source.plugin} volumes` };
-  return source.walked
-    ? { action: 'walk', reason: `kubelet walks ${source.plugin} volumes` }
-    : { action: 'ignore', reason: `kubelet leaves ${source.plugin} volumes alone` };
-}
-
-function reachOfCsi(
-  driver: string,
-  fsType: CsiMount['fsType'],
-  accessModes: CsiMount['accessModes'],
-  { facts, settings }: Context,
-): Reach {
-  const object = facts.csiDriver(driver);
-  const policy = object && (object.policy ?? 'ReadWriteOnceWithFSType');
-  const takesMountGroup = settings.mountGroupDrivers.includes(driver);
-  const { action, reason } = kubeletAction(
-    { policy, fsType, accessModes, takesMountGroup },
-    `driver ${validName(driver)}`,
+  const inline = sourceOf(source);
+  return (
+    inline && withoutClaim('inline', inline.readOnly ? READ_ONLY : reachOfSource(inline.source, 'inline', context))
   );
-  return { action, reason, isCsi: true };
 }

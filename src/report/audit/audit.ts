@@ -1,5 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { KINDS } from '../../cache/kinds.ts';
+import { readClaimUser } from '../../policy/fsgroup/claim-user.ts';
+import { groupGiven } from '../../policy/fsgroup/result.ts';
 import { type PaasNs, readPaasNs } from '../../policy/tenancy/model.ts';
 import type { PaasNsObject } from '../../policy/tenancy/objects.schema.ts';
 import type { Settings } from '../../policy/settings.ts';
@@ -28,21 +29,35 @@ export async function audit(snapshot: Snapshot, settings: Settings, only?: reado
   const tenancy = auditTenancy(snapshot, allPaasNs, only);
 
   const dependents = new Dependents();
-  const pods = new PodAudit(snapshot, settings.fsGroup, dependents, Date.now());
+  const pods = new PodAudit(snapshot, settings.fsGroup, dependents);
   if (settings.fsGroup.mode !== 'off') {
     await snapshot.readStorage();
-    await snapshot.scan('pods', KINDS.pods, (pod: V1Pod) => {
-      pods.look(pod);
-    });
-  }
-  const { paas, claims } = snapshot.inventory.stores;
-  const seen = { paas: paas.size, paasns: allPaasNs.length, claims: claims.size, pods: pods.pods };
-  if (settings.fsGroup.mode !== 'off') {
+    await judgePods(snapshot, pods);
     await traceOwners(snapshot, dependents);
     await judgeTemplates(snapshot, pods, dependents);
   }
+  const { stores } = snapshot.inventory;
+  const seen = { paas: stores.paas.size, paasns: allPaasNs.length, claims: stores.claims.size, pods: stores.pods.size };
   const findings = [...tenancy, ...pods.findings, ...gapsIn(snapshot.coverage)];
   return { seen, findings, dependents: dependents.list() };
+}
+
+/** A Pod on a claim without a group waits until all Pods are read, since its result depends on that claim's other users. */
+async function judgePods(snapshot: Snapshot, pods: PodAudit): Promise<void> {
+  const waiting: V1Pod[] = [];
+  snapshot.onObject = (_kind, pod: V1Pod) => {
+    const { namespace, claims } = readClaimUser(pod);
+    const isSettled = claims.every((name) => snapshot.inventory.claim(namespace, name)?.group !== undefined);
+    if (isSettled) pods.look(pod);
+    else
+      waiting.push({
+        ...pod,
+        metadata: { ...pod.metadata, managedFields: undefined },
+        status: { phase: pod.status?.phase },
+      });
+  };
+  await snapshot.readInNamespaces('pods');
+  for (const pod of waiting) pods.look(pod);
 }
 
 async function scanKind(
@@ -81,12 +96,14 @@ async function judgeTemplates(snapshot: Snapshot, pods: PodAudit, dependents: De
         if (!mayHaveNoPods(kind, object)) return;
       }
       for (const { pod } of planner.podsOf({ ...self, spec: object.spec, template })) {
-        const judged = pods.decide(pod, self.namespace);
-        if (judged?.lacking.length !== 0) continue;
-        pods.reportChangePolicy(judged.decision, self);
-        const { group, outcome } = judged.decision;
+        const evaluation = pods.evaluate(pod, self.namespace);
+        if (evaluation?.lacking.size !== 0) continue;
+        const { result, unwatched } = evaluation;
+        pods.reportChangePolicy(result, self);
+        pods.reportUnwatched(unwatched, self);
+        const group = groupGiven(result);
         if (group !== undefined) dependents.add(self, group, template.spec?.securityContext?.fsGroupChangePolicy, 0);
-        else if (outcome === 'existing-data' && kind === 'StatefulSet') dependents.addWithoutGroup(self);
+        else if (result.outcome === 'existing-data' && kind === 'StatefulSet') dependents.addWithoutGroup(self);
       }
     });
   }

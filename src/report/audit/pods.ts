@@ -1,22 +1,20 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { count, listOf } from '../../common/text.ts';
 import { GROUP_ANNOTATION, injectedGroupOf } from '../../policy/fsgroup/markers.ts';
-import { readClaimUser } from '../../policy/fsgroup/model.ts';
-import { CHANGE_POLICY_EFFECT } from '../../policy/fsgroup/patch.ts';
-import { decidePod, type PodDecision } from '../../policy/fsgroup/policy.ts';
+import { dueRecordOf } from '../../policy/fsgroup/record.ts';
+import { addsChangePolicy, CHANGE_POLICY_EFFECT, groupGiven, type PodResult } from '../../policy/fsgroup/result.ts';
 import type { FsGroupSettings } from '../../policy/fsgroup/settings.ts';
-import { isAffected } from '../../policy/fsgroup/volumes.ts';
+import { type DataVolume, isAffected, isClaimVolume } from '../../policy/fsgroup/volumes.ts';
 import { describeObject, type ObjectName, type ReportedFinding } from '../finding.ts';
-import { lackingFor } from '../unknowns.ts';
+import { describeUnwatched, evaluatePod, type PodEvaluation } from '../pods.ts';
 import { UNWATCHED_NAMESPACES } from '../workloads.ts';
 import type { Dependents } from './dependents.ts';
 import type { Facts } from './tenancy.ts';
 
 const MAX_NAMED = 3;
 
-/** Looks at Pods one by one, and keeps only what it has to say. */
+/** Judges stored Pods as if each were created now. */
 export class PodAudit {
-  pods = 0;
   private readonly missed: ReportedFinding[] = [];
   /** What holds for several Pods is said once. */
   private readonly shared = new Map<string, { finding: ReportedFinding; pods: string[] }>();
@@ -25,7 +23,6 @@ export class PodAudit {
     private readonly facts: Facts,
     private readonly settings: FsGroupSettings,
     private readonly dependents: Dependents,
-    private readonly now: number,
   ) {}
 
   get findings(): ReportedFinding[] {
@@ -37,50 +34,46 @@ export class PodAudit {
   }
 
   /** Undefined if the webhook would not be asked. In `warn` mode it still tells what `enforce` would do. */
-  decide(pod: V1Pod, namespace: string): { decision: PodDecision; lacking: string[] } | undefined {
+  evaluate(pod: V1Pod, namespace: string): PodEvaluation | undefined {
     if (UNWATCHED_NAMESPACES.includes(namespace)) return undefined;
-    const { inventory: facts, coverage } = this.facts;
-    const context = { namespace, facts, settings: { ...this.settings, mode: 'enforce' as const }, now: this.now };
-    // Without this Pod among the facts, the policy would take a scheduled claim's user for one that is gone.
-    const user = readClaimUser(pod);
-    const claims = user.claims.filter((name) => facts.claim(user.namespace, name)?.wasScheduled);
-    facts.stores.pods.set({ ...user, claims });
-    const decision = decidePod(pod, context);
-    facts.stores.pods.delete(user);
-    return {
-      decision,
-      lacking: decision.volumes.flatMap((volume) => lackingFor(volume, pod, context, coverage) ?? []),
-    };
+    return evaluatePod(pod, namespace, this.facts, { ...this.settings, mode: 'enforce' });
   }
 
   look(pod: V1Pod): void {
-    this.pods++;
     const { name = '', namespace = '', deletionTimestamp } = pod.metadata ?? {};
     const owner = ownerOf(pod, { kind: 'Pod', namespace, name });
     const group = injectedGroupOf(pod);
     if (group !== undefined) this.dependents.add(owner, group, pod.spec?.securityContext?.fsGroupChangePolicy);
     const isOver = Boolean(deletionTimestamp) || ['Succeeded', 'Failed'].includes(pod.status?.phase ?? '');
-    const judged = isOver ? undefined : this.decide(pod, namespace);
-    if (!judged) return;
-    const [lacking] = judged.lacking;
-    if (lacking === undefined) {
-      this.report(judged.decision, { kind: 'Pod', namespace, name }, owner);
-      this.reportLostRecords(judged.decision, name);
-      if (group === undefined) this.reportChangePolicy(judged.decision, owner, name);
-    } else if (judged.decision.outcome !== 'kept') {
-      const message = `Its group depends on ${lacking}, which you may not read.`;
+    const evaluation = isOver ? undefined : this.evaluate(pod, namespace);
+    if (!evaluation) return;
+    const { result, lacking } = evaluation;
+    const [needed] = lacking.values();
+    if (needed === undefined) {
+      this.report(result, { kind: 'Pod', namespace, name }, owner);
+      this.reportMissingRecords(result, name);
+      if (group === undefined) this.reportChangePolicy(result, owner, name);
+    } else if (result.outcome !== 'kept') {
+      const message = `Its group depends on ${needed}, which you may not read.`;
       this.share({ severity: 'not-checked', rule: 'facts-lacking', object: owner, message }, name);
     }
   }
 
   /** The one change that reaches a workload which works without paasgate. */
-  reportChangePolicy({ outcome, patch }: PodDecision, object: ObjectName, pod?: string): void {
-    if (outcome !== 'kept' || !patch.some(({ path }) => path.startsWith('/spec/'))) return;
+  reportChangePolicy(result: PodResult, object: ObjectName, pod?: string): void {
+    if (result.outcome !== 'kept' || !addsChangePolicy(result)) return;
     const message = `With paasgate enforcing, its next Pod gets ${CHANGE_POLICY_EFFECT}.`;
     this.share({ severity: 'warning', rule: 'new-change-policy', object, message }, pod);
   }
 
-  private report({ outcome, group, reason, warnings, volumes }: PodDecision, pod: ObjectName, owner: ObjectName): void {
+  reportUnwatched(volumes: readonly DataVolume[], object: ObjectName): void {
+    for (const message of volumes.map(describeUnwatched))
+      this.share({ severity: 'not-checked', rule: 'history-unknown', object, message });
+  }
+
+  private report(result: PodResult, pod: ObjectName, owner: ObjectName): void {
+    const { outcome, reason, findings, volumes } = result;
+    const group = groupGiven(result);
     if (group !== undefined) {
       const [severity, fix] =
         this.settings.mode === 'enforce'
@@ -92,19 +85,19 @@ export class PodAudit {
     } else if (outcome !== 'kept' && volumes.some(isAffected)) {
       this.dependents.addWithoutGroup(owner);
     }
-    for (const { rule, path, message } of warnings) {
-      const volume = volumes.find(({ index }) => index === path[2]);
-      const claim = rule === 'existing-data' && volume?.kind === 'claim' ? volume.claim : undefined;
+    for (const { rule, message, volumes: concerned } of findings) {
+      const claim = rule === 'existing-data' ? concerned.find(isClaimVolume)?.claim : undefined;
       const object = claim ? { kind: 'PersistentVolumeClaim', namespace: claim.namespace, name: claim.name } : owner;
       this.share({ severity: 'warning', rule: claim ? 'needs-opt-in' : rule, object, message }, pod.name);
     }
   }
 
-  private reportLostRecords({ outcome, records }: PodDecision, pod: string): void {
-    for (const { claim, group } of outcome === 'kept' ? records : []) {
+  private reportMissingRecords({ volumes }: PodResult, pod: string): void {
+    for (const { claim } of volumes.filter(isClaimVolume)) {
+      const due = claim.group === undefined ? dueRecordOf(claim, this.facts.inventory) : undefined;
+      if (!due) continue;
       const { namespace, name } = claim;
-      if (claim.group !== undefined) continue;
-      const message = `Its group is not recorded, so the next Pod may get none. Run: kubectl -n ${namespace} annotate pvc ${name} ${GROUP_ANNOTATION}=${group}`;
+      const message = `Its group is not recorded yet. If paasgate stays down or gone, run: kubectl -n ${namespace} annotate pvc ${name} ${GROUP_ANNOTATION}=${due.group}`;
       const object = { kind: 'PersistentVolumeClaim', namespace, name };
       this.share({ severity: 'warning', rule: 'record-missing', object, message }, pod);
     }

@@ -6,9 +6,8 @@ import type { HeldNamespace, Paas, PaasConfig, PaasNs } from '../../policy/tenan
 import { isUnder } from '../../policy/tenancy/naming.ts';
 import { judgePaas } from '../../policy/tenancy/paas-rules.ts';
 import { judgePaasNs } from '../../policy/tenancy/paasns-rules.ts';
-import type { Coverage } from '../coverage.ts';
 import type { ObjectName, ReportedFinding } from '../finding.ts';
-import { seesAllClaimsOn } from '../unknowns.ts';
+import { type Coverage, seesAllClaimsOn } from '../coverage.ts';
 
 export interface Facts {
   inventory: Inventory;

@@ -12,7 +12,7 @@ import { enforce, judge, type PaasSettings } from '../../policy/tenancy/policy.t
 import type { Finding, RuleId } from '../../policy/finding.ts';
 import { auditConfig } from '../audit/tenancy.ts';
 import type { ReportedFinding } from '../finding.ts';
-import { seesAllClaimsOn } from '../unknowns.ts';
+import { seesAllClaimsOn } from '../coverage.ts';
 import { type Entry, identityOf } from './entries.ts';
 import { placeOf, type World } from './applied.ts';
 

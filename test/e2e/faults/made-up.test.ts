@@ -6,6 +6,7 @@ import { startCluster } from '../../support/cluster.ts';
 import { installPaasCrds } from '../../support/crds.ts';
 import { claim, paas, paasNs, pathOf, pod, review } from '../../support/objects.ts';
 import { eventually } from '../../support/processes.ts';
+import { untilReconciled } from '../../support/storage.ts';
 import { create, startWebhook } from '../../support/webhook.ts';
 import { createTenant, STORAGE } from '../../support/verdicts.ts';
 
@@ -21,6 +22,7 @@ await create(
 const webhook = await startWebhook(cluster);
 t.teardown(() => Promise.all([webhook.stop(), cluster.stop()]));
 const claimsNow = async () => (await cluster.must('GET', '/api/v1/persistentvolumeclaims')).items;
+await untilReconciled(cluster, webhook);
 const claimsBefore = await claimsNow();
 
 const BAIT = 'Visit Evil.example\nnow';
@@ -107,13 +109,13 @@ t.test('a mutated review gets a verdict or a 400', async (t) => {
 
 t.test('no made-up review changes a claim', async (t) => {
   t.strictSame(await claimsNow(), claimsBefore);
-  // Records follow Pods in order, so once this one is there, any earlier one would be.
   await create(cluster, pod('team-app/rootly', ['fresh'], { securityContext: {} }));
   const [marker] = await create(cluster, claim('team-app/marker', { storageClassName: 'file' }));
   const real = pod('team-app/marker', ['marker']);
   const { response } = (await webhook.post('/mutate', review(real))).body;
   await create(cluster, jsonPatch.applyPatch(real, JSON.parse(atob(response.patch))).newDocument);
-  await eventually(async () => (await cluster.must('GET', pathOf(marker))).metadata.annotations);
+  await untilReconciled(cluster, webhook);
+  t.ok((await cluster.must('GET', pathOf(marker))).metadata.annotations, 'a stored Pod does');
   t.strictSame(
     (await claimsNow()).filter(({ metadata }) => metadata.name !== 'marker'),
     claimsBefore,

@@ -75,7 +75,7 @@ t.test('after a restart of the API server it finds what it missed, with one list
   await untilCurrent(webhook);
   t.strictSame(await verdicts(good, paasNs('team-second/x'), app), expected, 'and from the cache');
   t.equal(await webhook.metric('paasgate_cache_objects', { resource: 'paasns' }), 0);
-  t.ok((await webhook.metric('paasgate_cache_lists_total')) - lists <= 8);
+  t.ok((await webhook.metric('paasgate_cache_lists_total')) - lists <= 10);
 });
 
 t.test('a group is recorded although its Pod is stored during an outage, and the first writes fail', async (t) => {

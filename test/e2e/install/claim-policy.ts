@@ -7,6 +7,7 @@ const owner = { apiVersion: 'v1', kind: 'ConfigMap', name: 'gone', uid: '0d6f8a5
 const forbidden = {
   'add an owner': { metadata: { ownerReferences: [owner] } },
   'add a label': { metadata: { labels: { team: 'b' } } },
+  'slip a label in beside its own': { metadata: { labels: { 'paasgate.io/has-group': 'true', team: 'b' } } },
   'add a finalizer': { metadata: { finalizers: ['example.com/keep', 'example.com/more'] } },
   'remove the finalizers': { metadata: { finalizers: null } },
   'set generateName': { metadata: { generateName: 'other-' } },
@@ -39,7 +40,9 @@ export async function testClaimPolicy(t, cluster: Pick<Cluster, 'must' | 'reques
     ['noted', '1000'],
     ['noted', '2000'],
   ]) {
-    const { body } = await asPaasgate('PATCH', name, { metadata: { annotations: { [GROUP]: group } } });
+    const { body } = await asPaasgate('PATCH', name, {
+      metadata: { annotations: { [GROUP]: group }, labels: { 'paasgate.io/has-group': 'true' } },
+    });
     t.match(body, { metadata: { annotations: { [GROUP]: group } } }, `it can record ${group} on the claim "${name}"`);
   }
   for (const [what, patch] of Object.entries(forbidden)) {

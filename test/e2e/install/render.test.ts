@@ -51,6 +51,8 @@ t.test('warn', async (t) => {
   const policies = (objects) => new Set(webhooksOf(objects).map(({ failurePolicy }) => failurePolicy));
   t.strictSame(policies(warn), new Set(['Ignore']), 'an outage blocks nothing');
   t.ok(policies(base).has('Fail'), 'unlike under enforce');
+  const holds = (objects) => objects.filter(({ metadata }) => metadata.name === 'paasgate-hold').length;
+  t.strictSame([holds(warn), holds(base)], [0, 2], 'nor is a Pod held');
 });
 
 t.test('own-certificate', async (t) => {

@@ -8,12 +8,12 @@ const app = (volumes, fields = {}) => pod('ns/app', volumes, fields);
 const rulesOf = ({ warnings }) => warnings.map(({ rule }) => rule);
 const additionsOf = ({ patch }) => patch.filter(({ path }) => path.startsWith('/spec'));
 
-t.test('a slip in the label gives no first group, and takes none away', async (t) => {
-  const slips = [
+t.test('a typo in the label gives no first group, and takes none away', async (t) => {
+  const typos = [
     ...['true', 'Never', ''].map((value) => ({ labels: { [KEY]: value } })),
     { annotations: { [KEY]: 'never' } },
   ];
-  for (const metadata of slips) {
+  for (const metadata of typos) {
     for (const [owner, judge] of [
       ['the Pod', (volumes, fields = {}) => decide(app(volumes, { metadata, ...fields }))],
       ['namespace ns', (volumes, fields = {}) => decide(app(volumes, fields), [namespace('ns', undefined, metadata)])],
@@ -28,11 +28,11 @@ t.test('a slip in the label gives no first group, and takes none away', async (t
       t.strictSame(rulesOf(judge(['old'])), ['invalid-label', 'existing-data']);
     }
   }
-  const [slip] = slips;
+  const [typo] = typos;
   const never = namespace('ns', undefined, { labels: { [KEY]: 'never' } });
-  t.equal(decide(app(['numbered'], { metadata: slip }), [never]).outcome, 'opted-out', 'as the selectors have it');
+  t.equal(decide(app(['numbered'], { metadata: typo }), [never]).outcome, 'opted-out', 'as the selectors have it');
   const always = { metadata: { labels: { [KEY]: 'always' } } };
-  t.equal(decide(app(['old'], always), [namespace('ns', undefined, slip)]).outcome, 'injected', "the Pod's label wins");
+  t.equal(decide(app(['old'], always), [namespace('ns', undefined, typo)]).outcome, 'injected', "the Pod's label wins");
 });
 
 t.test('a key in the wrong place gives no first group, until the claim is annotated', async (t) => {
@@ -52,7 +52,7 @@ t.test('a warning about no stored claim is an Event on the controller', async (t
   const owner = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'web-1', uid: 'uid-1' };
   const subjects = (volume, changes = {}) => {
     const metadata = { ownerReferences: [{ ...owner, controller: true, ...changes }] };
-    return decide(app([volume], { metadata })).notices.map(({ subject }) => subject);
+    return decide(app([volume], { metadata })).events.map(({ subject }) => subject);
   };
   const ephemeral = { ephemeral: { volumeClaimTemplate: { spec: { storageClassName: 'none' } } } };
   for (const volume of ['absent', ephemeral, { csi: { driver: 'file.test' } }]) {
@@ -68,7 +68,7 @@ t.test('the advice works after the warned Pod has used the volume', async (t) =>
   for (const [volumes, before, advice] of [
     [['c'], [], /claim c does not exist.* paasgate.io\/fs-group: "(\d+)"$/],
     [['c', key], bound('c'), /readable by the group.* annotate pvc c paasgate.io\/fs-group=(\d+)$/],
-    [['c'], bound('c', { age: 60 }), /stop a database.* annotate pvc c paasgate.io\/fs-group=(\d+)$/],
+    [['c'], bound('c', { watched: false }), /stop a database.* annotate pvc c paasgate.io\/fs-group=(\d+)$/],
   ]) {
     const [, group] = advice.exec(decide(app(volumes), before).warnings[0].message);
     const after = decide(app(volumes), [user, claim('ns/c', { storageClassName: 'file', group })]);

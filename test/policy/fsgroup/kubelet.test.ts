@@ -1,6 +1,6 @@
 import t from 'tap';
 import { claim, csiDriver, persistentVolume, pod, storageClass } from '../../support/objects.ts';
-import { bound, decide, minutesAgo } from './world.ts';
+import { bound, decide } from './world.ts';
 
 function predicts(t, volume, objects, action: string, reason: string | RegExp, name: string) {
   t.match(decide(pod('ns/app', [volume]), objects).volumes[0].reach, { action, reason }, `${name}: ${action}`);
@@ -116,7 +116,10 @@ t.test('unbound claims and templates go by their class', async (t) => {
       name,
       driver,
       {},
-      { creationTimestamp: minutesAgo(age), annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
+      {
+        creationTimestamp: new Date(Date.UTC(2026, 0, 1, 0, -age)).toISOString(),
+        annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' },
+      },
     );
   const defaults = [byDefault('a', 'file.test', 9), byDefault('b', 'none.test', 1), byDefault('c', 'file.test', 5)];
   for (const [name, volume, objects, action, reason] of [

@@ -59,10 +59,10 @@ t.test('each patch applies, overwrites nothing of the Pod, and a second call cha
     const { patch, outcome } = decide(given, claims);
     outcomes.add(outcome);
     deepStrictEqual(given, original);
-    const patched = jsonPatch.applyPatch(given, structuredClone(patch), true).newDocument;
+    const patched = jsonPatch.applyPatch(given, JSON.parse(JSON.stringify(patch)), true).newDocument;
     const overwritten = jsonPatch
       .compare(original, patched)
-      .filter(({ op, path }) => op !== 'add' && !path.endsWith('fs-group-reason'));
+      .filter(({ op, path }) => op !== 'add' && !path.includes('/paasgate.io~1'));
     deepStrictEqual(overwritten, []);
     deepStrictEqual(decide(patched, claims).patch, []);
   });

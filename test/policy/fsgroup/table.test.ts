@@ -1,7 +1,7 @@
 import t from 'tap';
 import { bytesOf } from '../../../src/policy/fsgroup/quantity.ts';
 import { claim, csiDriver, namespace, persistentVolume, pod, storageClass } from '../../support/objects.ts';
-import { bound, decide, minutesAgo } from './world.ts';
+import { bound, decide } from './world.ts';
 
 const app = (volumes, fields = {}) => pod('ns/app', volumes, fields);
 const labelled = (value: string) => ({ labels: { 'paasgate.io/inject': value } });
@@ -14,9 +14,8 @@ const template = (spec) => ({ ephemeral: { volumeClaimTemplate: { spec: { storag
 function rules(t, name: string, decision, expected: string, { sets = [], records = [], warns = [] } = {}) {
   t.match(`${decision.outcome}: ${decision.reason}`, expected, name);
   const additions = decision.patch.filter(({ path }) => path.startsWith('/spec')).map(({ value }) => value);
-  const recorded = decision.records.map(({ claim, group }) => `${claim.name}=${group}`);
   t.strictSame(
-    { sets: additions, records: recorded, warns: decision.warnings.map(({ rule }) => rule) },
+    { sets: additions, records: decision.records, warns: decision.warnings.map(({ rule }) => rule) },
     { sets, records, warns },
     name,
   );
@@ -114,18 +113,16 @@ t.test('row 4: no affected volume', async (t) => {
     'no-affected-volume: Non-root container app may be unable to write to claim share, and fsGroup cannot help: driver none.test has fsGroupPolicy None',
     { warns: ['locked-out'] },
   );
-  t.match(decision.notices, [{ subject: { kind: 'PersistentVolumeClaim', name: 'share' }, message: '[locked-out]' }]);
-  t.match(decision.patch, [{ path: '/metadata/annotations' }], 'a warning goes into the annotation');
+  t.match(decision.events, [{ subject: { kind: 'PersistentVolumeClaim', name: 'share' }, message: '[locked-out]' }]);
+  t.match(decision.patch.at(-1), { path: '/metadata/annotations' }, 'a warning goes into the annotation');
   for (const [name, object] of [
     ['root', app(['share'], asRoot)],
     ['a read-only mount', app(['share'], { container: { volumeMounts: [{ name: 'v0', readOnly: true }] } })],
     ['not CSI', app([{ nfs: {} }, { emptyDir: {} }])],
   ]) {
-    t.match(
-      decide(object),
-      { outcome: 'no-affected-volume', reason: 'would reach no volume', warnings: { length: 0 }, patch: { length: 0 } },
-      name,
-    );
+    const { patch, ...result } = decide(object);
+    t.match(result, { outcome: 'no-affected-volume', reason: 'would reach no volume', warnings: { length: 0 } }, name);
+    t.notMatch(JSON.stringify(patch), /spec|annotations/, name);
   }
 });
 
@@ -223,7 +220,10 @@ t.test('row 7: a volume that may hold data', async (t) => {
     ['it has a data source', [unbound({ dataSource: { kind: 'VolumeSnapshot' } })]],
     ['it has a data source', [unbound({ dataSourceRef: { kind: 'Populator' } })]],
     ['it has a selector', [unbound({ selector: {} })]],
-    ['it has a Velero restore', [unbound({ metadata: { labels: { 'velero.io/restore-name': 'r' } } })]],
+    [
+      'it is marked with velero.io/restore-name',
+      [unbound({ metadata: { labels: { 'velero.io/restore-name': 'r' } } })],
+    ],
     ['it names a PersistentVolume', [unbound({ volumeName: 'elsewhere' })]],
     ['it could bind an existing PersistentVolume', [unbound({}), spare({ capacity: { storage: '1024Mi' } })]],
     [
@@ -231,9 +231,10 @@ t.test('row 7: a volume that may hold data', async (t) => {
       [unbound({}), spare({ storageClassName: 'other', claimRef: { namespace: 'ns', name: 'c' } })],
     ],
     [NOT_FOR_IT, withVolume({ annotations: {} })],
-    [NOT_FOR_IT, withVolume({ creationTimestamp: minutesAgo(2) })],
+    [NOT_FOR_IT, [bound('c', { volumeName: 'imported' })[0], withVolume({ name: 'imported' })[1]]],
     [NOT_FOR_IT, withVolume({}, { claimRef: { namespace: 'ns', name: 'c', uid: 'an-earlier-claim' } })],
-    ['its PersistentVolume is over ten minutes old', bound('c', { age: 10 })],
+    ['paasgate has not watched it since it was bound', bound('c', { watched: false })],
+    ['Pod earlier already mounts it', [bound('c'), { ...pod('ns/earlier', ['c']), status: { phase: 'Succeeded' } }]],
     ['a Pod that is gone has had it', bound('c', { metadata: scheduled })],
     ['Pod earlier already mounts it', [unbound({}), pod('ns/earlier', ['c'], { securityContext: { fsGroup: 5 } })]],
   ]) {
@@ -243,7 +244,8 @@ t.test('row 7: a volume that may hold data', async (t) => {
   }
   for (const [name, objects] of [
     ['scheduled, and never provisioned', [unbound({ metadata: scheduled })]],
-    ['provisioned nine minutes ago', bound('c', { age: 9 })],
+    ['provisioned, and never used', bound('c')],
+    ['awaited by an earlier Pod of the same name', [unbound({}), pod('ns/app', ['c'])]],
     ['provisioned, and not bound yet', bound('c', { volumeName: undefined })],
     ['a spare that is too small', [unbound({}), spare({ capacity: { storage: '1G' } })]],
     ['a spare with other modes', [unbound({}), spare({ accessModes: ['ReadOnlyMany'] })]],
@@ -286,14 +288,60 @@ t.test('row 7: existing data behind a template, or a class that hides its driver
   rules(t, 'or one that is yet to come', decide(named), 'it names a PersistentVolume', { warns });
   rules(t, 'a template that could bind one', decide(app([template({})]), [spare]), 'it could bind', { warns });
 
+  const kept = persistentVolume('kept', { driver: 'file.test', claimRef: { namespace: 'ns', name: 'app-v0' } });
+  rules(t, 'or for whose claim one is kept', decide(app([template({})]), [kept]), 'it could bind', { warns });
+
   const owner = (fields) => [bound('job-v0'), pod('ns/job', [template({})], fields)];
   rules(t, "another Pod's ephemeral claim", decide(app(['job-v0']), owner(asRoot)), 'Pod job already', { warns });
-  const annotations = { 'paasgate.io/fs-group-reason': 'injected: fsGroup 7, ' };
-  const injected = owner({ metadata: { annotations }, securityContext: { fsGroup: 7 } });
-  injects(t, 'which keeps the group that it got', decide(app(['job-v0']), injected), 7, '', 'job-v0');
+  const injected = owner({
+    metadata: { labels: { 'paasgate.io/injected-group': '7' } },
+    securityContext: { fsGroup: 7 },
+  });
+  injects(t, 'which keeps the group that it got', decide(app(['job-v0']), injected), 7, '');
 
   const clone = [storageClass('bare', 'bare.test'), claim('ns/c', { storageClassName: 'bare', dataSource: {} })];
   rules(t, 'a clone with no CSIDriver object', decide(app(['fresh', 'c']), clone), 'it has a data source', { warns });
+});
+
+t.test('row 7: a volume that is filled without a data source', async (t) => {
+  const warns = ['existing-data'];
+  const ofClass = (parameters) => [
+    storageClass('x', 'file.test', parameters),
+    claim('ns/c', { storageClassName: 'x' }),
+  ];
+  const marked = (annotations) => [claim('ns/c', { storageClassName: 'file', metadata: { annotations } })];
+  for (const key of ['fromBackup', 'dataSource', 'backingImage', 'example.com/restoreFrom']) {
+    rules(t, key, decide(app(['c']), ofClass({ [key]: 'x' })), `its StorageClass has the parameter ${key}`, { warns });
+  }
+  for (const key of ['trident.netapp.io/cloneFromPVC', 'trident.netapp.io/shareFromPVC', 'example.com/import-url']) {
+    rules(t, key, decide(app(['c']), marked({ [key]: 'x' })), `it is marked with ${key}`, { warns });
+  }
+  injects(t, 'an empty parameter', decide(app(['c']), ofClass({ fromBackup: '' })), 65532, '', 'c');
+  injects(
+    t,
+    'a key that only looks so',
+    decide(app(['c']), marked({ 'purestorage.com/important': 'x' })),
+    65532,
+    '',
+    'c',
+  );
+});
+
+t.test("a clone takes its source's group", async (t) => {
+  const warns = ['existing-data'];
+  const dataSource = (name: string) => ({ kind: 'PersistentVolumeClaim', name });
+  const unbound = (fields) => [claim('ns/c', { storageClassName: 'file', ...fields })];
+  const clone = { dataSource: dataSource('numbered') };
+  injects(t, 'before it is bound', decide(app(['c']), unbound(clone)), 3000, 'the group of claim c');
+  injects(t, 'and after', decide(app(['c']), bound('c', clone)), 3000, 'the group of claim c');
+  for (const [name, objects] of [
+    ['not if the source has none', unbound({ dataSource: dataSource('old') })],
+    ['or got it after the copy', [bound('c', { dataSource: dataSource('old') }), bound('old', { group: 5 })]],
+    ['or is in another namespace', unbound({ dataSourceRef: { ...dataSource('numbered'), namespace: 'other' } })],
+    ['nor if a Pod may have written to the copy', bound('c', { ...clone, watched: false })],
+  ]) {
+    rules(t, name, decide(app(['c']), objects), 'it has a data source', { warns });
+  }
 });
 
 t.test('what a decision holds does not multiply', async (t) => {
@@ -401,7 +449,10 @@ t.test('row 9: the group, in order', async (t) => {
 
   const injected = {
     securityContext: { fsGroup: 9 },
-    metadata: { annotations: { 'paasgate.io/fs-group-reason': 'injected: fsGroup 9, x' } },
+    metadata: {
+      labels: { 'paasgate.io/injected-group': '9' },
+      annotations: { 'paasgate.io/fs-group-claims': 'uid-fresh' },
+    },
   };
   injects(
     t,
@@ -409,7 +460,6 @@ t.test('row 9: the group, in order', async (t) => {
     decide(app(['fresh'], runsAs), [pod('ns/first', ['fresh'], injected)]),
     9,
     'the group of claim fresh',
-    'fresh',
   );
   rules(
     t,
@@ -424,11 +474,11 @@ t.test('warn mode', async (t) => {
   const warn = (object) => decide(object, [], { mode: 'warn' });
   const preview = warn(app(['fresh']));
   rules(t, 'row 9', preview, "would-inject: the cluster's default", { warns: ['would-inject'] });
-  t.match(preview.notices, [{ subject: { name: 'fresh' }, message: 'Would set fsGroup 65532' }]);
+  t.match(preview.events, [{ subject: { name: 'fresh' }, message: 'Would set fsGroup 65532' }]);
   rules(t, 'row 2', warn(app(['numbered'], { securityContext: { fsGroup: 1 } })), 'kept', {
     warns: ['would-inject', 'group-changed'],
   });
-  t.match(warn(app(['old'])), { patch: { length: 0 }, notices: [{ message: '[existing-data]' }] });
+  t.match(warn(app(['old'])), { patch: { length: 0 }, events: [{ message: '[existing-data]' }] });
 });
 
 t.test('quantities', async (t) => {

@@ -1,21 +1,24 @@
+import { Inventory } from '../../../src/cache/inventory.ts';
 import { decidePod } from '../../../src/policy/fsgroup/policy.ts';
+import { withoutEarlierGroup } from '../../../src/policy/fsgroup/reinvocation.ts';
+import { firstGroupClaims } from '../../../src/policy/fsgroup/result.ts';
 import { withDefaults } from '../../../src/policy/settings.ts';
-import { inventoryOf } from '../../support/inventory.ts';
+import { eventsFor } from '../../../src/webhook/pod-events.ts';
+import { patchFor } from '../../../src/webhook/pod-patch.ts';
+import { add } from '../../support/inventory.ts';
 import { claim, csiDriver, persistentVolume, storageClass } from '../../support/objects.ts';
 
-const NOW = Date.parse('2026-06-01T12:00:00Z');
-export const minutesAgo = (minutes: number) => new Date(NOW - minutes * 60_000).toISOString();
-
-/** A claim in the namespace `ns` and its volume, which was provisioned for it `age` minutes ago. */
-export function bound(name: string, { age = 1, volume = {}, ...fields } = {}) {
-  const provisioned = {
-    creationTimestamp: minutesAgo(age),
-    annotations: { 'pv.kubernetes.io/provisioned-by': 'file.test' },
-  };
-  const stored = claim(`ns/${name}`, { storageClassName: 'file', volumeName: `pv-${name}`, ...fields });
-  Object.assign(stored.metadata, { uid: `uid-${name}`, creationTimestamp: minutesAgo(age) });
-  const claimRef = { namespace: 'ns', name, uid: `uid-${name}` };
-  return [stored, persistentVolume(`pv-${name}`, { driver: 'file.test', metadata: provisioned, claimRef, ...volume })];
+/** A claim in the namespace `ns`, and the volume that was provisioned for it. `watched` says whether paasgate saw that. */
+export function bound(name: string, { watched = true, volume = {}, ...fields } = {}) {
+  const uid = `uid-${name}`;
+  const metadata = { annotations: { 'pv.kubernetes.io/provisioned-by': 'file.test' } };
+  const stored = claim(`ns/${name}`, { storageClassName: 'file', volumeName: `pvc-${uid}`, ...fields });
+  stored.metadata.uid = uid;
+  const claimRef = { namespace: 'ns', name, uid };
+  return [
+    { ...stored, watched },
+    persistentVolume(`pvc-${uid}`, { driver: 'file.test', metadata, claimRef, ...volume }),
+  ];
 }
 
 /** Every test's cluster has these. */
@@ -27,11 +30,30 @@ const STANDING = [
   storageClass('none', 'none.test'),
   claim('ns/fresh', { storageClassName: 'file' }),
   claim('ns/share', { storageClassName: 'none' }),
-  ...bound('old', { age: 60 }),
-  ...bound('numbered', { age: 60, group: 3000 }),
+  ...bound('old', { watched: false }),
+  ...bound('numbered', { watched: false, group: 3000 }),
 ];
 
+/** The policy's result, with the patch and the Events that the webhook makes of it. */
 export function decide(pod, objects: object[] = [], fsGroup = {}) {
-  const facts = inventoryOf(...STANDING, ...objects.flat());
-  return decidePod(pod, { namespace: 'ns', facts, settings: withDefaults({ fsGroup }).fsGroup, now: NOW });
+  const facts = new Inventory();
+  const claimsWatch = { isCurrent: true };
+  facts.histories.follow(claimsWatch, { onList() {} });
+  for (const object of [...STANDING, ...objects.flat()]) {
+    claimsWatch.isCurrent = object.watched ?? true;
+    add(facts, { ...object, metadata: { uid: `uid-${object.metadata.name}`, ...object.metadata } });
+  }
+  const settings = withDefaults({ fsGroup }).fsGroup;
+  const result = decidePod(withoutEarlierGroup(pod), { namespace: 'ns', facts, settings });
+  const replaced = (result.grants ?? []).filter(({ replaces }) => replaces !== undefined);
+  return {
+    ...result,
+    warnings: result.findings,
+    patch: settings.mode === 'enforce' ? patchFor(pod, result) : [],
+    events: eventsFor(result.findings, pod, 'ns'),
+    /** The claims whose annotation will change once the Pod is stored. */
+    records: [...new Set([...firstGroupClaims(result), ...replaced].map(({ uid }) => uid.replace('uid-', '')))].map(
+      (name) => `${name}=${result.group ?? pod.spec.securityContext.fsGroup}`,
+    ),
+  };
 }

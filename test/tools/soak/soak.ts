@@ -93,7 +93,7 @@ async function sampleMemory() {
 }
 
 const [faults, memory] = await Promise.all([breakThings(), sampleMemory(), ...TENANTS.map(work)]);
-await Promise.all(service.replicas.map(untilCurrent));
+await Promise.all(service.replicas.map((replica) => untilCurrent(replica)));
 const bugs = await veteran.metric('paasgate_review_failures_total', { cause: 'bug' });
 await service.stop();
 proxy.stop();
