@@ -39,6 +39,10 @@ test: lint build tools ## Run the lint, the type check and the tests; TESTS=path
 bench: build tools ## Time the webhook beside Pepr and bare Fastify, and as the cluster grows
 	$(TSX) test/tools/bench/webhook/main.ts
 
+.PHONY: bench-first-pods
+bench-first-pods: build tools ## Send 2,000 first Pods through the API server, 500 at a time
+	$(TSX) test/tools/bench/first-pods.ts
+
 .PHONY: bench-cli
 bench-cli: build tools ## Time check, audit and tree on small and large inputs
 	$(TSX) test/tools/bench/cli.ts

@@ -54,9 +54,11 @@ export async function testInstall(t, cluster: NodeCluster) {
     'on a read-only root',
   );
 
-  const policy = '/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies/paasgate-claims';
-  const typeCheck = await eventually(async () => (await cluster.must('GET', policy)).status.typeChecking);
-  t.strictSame(typeCheck, {}, "the claim policy passes the cluster's type check");
+  for (const name of ['paasgate-claims', 'paasgate-hold']) {
+    const policy = `/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies/${name}`;
+    const typeCheck = await eventually(async () => (await cluster.must('GET', policy)).status.typeChecking);
+    t.strictSame(typeCheck, {}, `${name} passes the cluster's type check`);
+  }
 
   await cluster.mustKubectl(['apply', '-k', manifests]);
   const { webhooks } = JSON.parse(

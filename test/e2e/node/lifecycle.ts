@@ -8,7 +8,10 @@ import { eventually } from '../../support/processes.ts';
 import { groupProbe, PAASGATE, rolledOut, SERVICE_NAME } from './install.ts';
 import type { NodeCluster } from './node-cluster.ts';
 
-const EMERGENCY = ['delete', 'validatingwebhookconfiguration,mutatingwebhookconfiguration', 'paasgate'];
+async function emergency(cluster: NodeCluster) {
+  await cluster.mustKubectl(['delete', 'validatingadmissionpolicybinding', 'paasgate-hold', '--ignore-not-found']);
+  await cluster.mustKubectl(['delete', 'validatingwebhookconfiguration,mutatingwebhookconfiguration', 'paasgate']);
+}
 
 export async function testLifecycle(t, cluster: NodeCluster) {
   const injectedGroup = await groupProbe(cluster, 'lifecycle');
@@ -34,7 +37,7 @@ export async function testLifecycle(t, cluster: NodeCluster) {
   await rolledOut(cluster);
   t.match((await applyStray()).stderr, /failed calling webhook/, 'while paasgate is down, a PaasNS is refused');
   t.equal(await injectedGroup(), undefined, 'and a Pod passes as it is');
-  await cluster.mustKubectl(EMERGENCY);
+  await emergency(cluster);
   await t.resolves(
     eventually(async () => (await applyStray()).code === 0),
     'the emergency command lifts that',
@@ -56,7 +59,7 @@ export async function testLifecycle(t, cluster: NodeCluster) {
   );
   t.equal(await injectedGroup(), 65532, 'and a Pod gets its group');
 
-  await cluster.mustKubectl(EMERGENCY);
+  await emergency(cluster);
   await cluster.mustKubectl(['delete', '-k', enforcing, '--ignore-not-found']);
   const kinds =
     'namespaces,clusterroles,clusterrolebindings,validatingadmissionpolicies,validatingadmissionpolicybindings';

@@ -1,6 +1,8 @@
 // One cluster's life, from before paasgate's install to its removal. `make test-node` runs this in the sandbox.
 import t from 'tap';
 import { testClaimPolicy } from '../install/claim-policy.ts';
+import { prepareOldVolume, testExistingData } from './existing-data.ts';
+import { testHold } from './hold.ts';
 import { testInstall } from './install.ts';
 import { testKubeletModel } from './kubelet-model.ts';
 import { testLifecycle } from './lifecycle.ts';
@@ -9,7 +11,7 @@ import { startNodeCluster } from './node-cluster.ts';
 import { testRenewal } from './renewal.ts';
 import { testAssignedUser, testRollingRestart } from './rollout.ts';
 import { startStorage } from './storage.ts';
-import { prepareOldVolume, testFiveCases } from './volumes.ts';
+import { testFiveCases } from './volumes.ts';
 
 t.setTimeout(1_200_000);
 const cluster = await startNodeCluster();
@@ -20,6 +22,8 @@ const steps = {
   'paasgate installs from the image and the manifests': testInstall,
   'the five cases, on a first Pod and an updated one': testFiveCases,
   'a volume from before the install is left alone': await prepareOldVolume(cluster),
+  'seeded, restored and imported data keep every mode and owner': testExistingData,
+  'a StatefulSet waits for paasgate, and other Pods do not': testHold,
   'a renewed certificate is served without a restart': testRenewal,
   'a rolling restart fails no request and misses no injection': testRollingRestart,
   'paasgate runs as a user that OpenShift might assign': testAssignedUser,
