@@ -1,11 +1,25 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isDnsLabel } from '../common/names.ts';
+import type { ClusterChoice } from '../kube/credentials.ts';
 
 /** Adds kubectl's flags for choosing a cluster. They parse to `ClusterChoice`. */
 export function withClusterOptions(command: Command): Command {
   return command
     .option('--kubeconfig <file>', 'kubeconfig to use (default: $KUBECONFIG, ~/.kube/config, else in-cluster)')
-    .option('--context <name>', 'kubeconfig context to use');
+    .option('--context <name>', 'kubeconfig context to use')
+    .option('--as <user>', 'user to impersonate')
+    .option('--as-group <group>', 'group to impersonate; may be repeated', collect);
+}
+
+/** The first of those flags that was given, as the user wrote it. */
+export function clusterFlagIn({ kubeconfig, context, as, asGroup }: ClusterChoice): string | undefined {
+  const flags = { '--kubeconfig': kubeconfig, '--context': context, '--as': as, '--as-group': asGroup };
+  return Object.entries(flags).find(([, value]) => value)?.[0];
+}
+
+/** For a flag that may be repeated. */
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, nonEmpty(value)];
 }
 
 /** `-o`, whose first format is the default. */
@@ -30,7 +44,7 @@ export function namespaceName(text: string): string {
   return text;
 }
 
-/** For a path that has no default. An empty one usually comes from a variable that is not set. */
+/** For a value that has no default. An empty one usually comes from a variable that is not set. */
 export function nonEmpty(text: string): string {
   if (!text) throw new InvalidArgumentError('It must not be empty.');
   return text;

@@ -19,3 +19,11 @@ export function listAt(value: unknown, ...path: string[]): unknown[] {
   const list = valueAt(value, ...path);
   return Array.isArray(list) ? list : [];
 }
+
+/** A copy without the fields that have no value, which Kubernetes takes as not set. */
+export function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls);
+  if (!isMap(value)) return value;
+  const fields = Object.entries(value).filter(([, inner]) => inner !== null);
+  return Object.fromEntries(fields.map(([key, inner]) => [key, withoutNulls(inner)]));
+}

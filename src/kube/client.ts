@@ -54,6 +54,8 @@ export class Client {
 
   /** The body of the answer. It stops reading once that is longer than `maxBytes`. */
   private async read(path: string, call: Call, maxBytes = Infinity): Promise<Buffer> {
+    // A login may wait for a person, so it does not count toward the deadline.
+    await this.credentials.plugin?.credential();
     // Node 20's AbortSignal.any leaks on a signal that lives long, and lets a timeout be collected before it fires.
     const connection = new AbortController();
     const hangUp = (): void => {
@@ -109,6 +111,7 @@ export class Client {
     });
     const status = response.statusCode ?? 0;
     if (status < 300) return response;
+    if (status === 401) this.credentials.plugin?.forget();
     const retryAfterMs = 1000 * Number(response.headers['retry-after']) || 0;
     throw new ApiError(status, await explainFailure(response), retryAfterMs);
   }

@@ -60,7 +60,11 @@ export async function rawAccess(etcd: Etcd) {
   return {
     client,
     get: async (key: string) => (await client.get(key))!,
-    put: (key: string, value: Buffer) => channel.call('/etcdserverpb.KV/Put', { 1: key, 2: value }),
+    /** kine's Put leaves a key that exists as it is. */
+    async put(key: string, value: Buffer) {
+      const seen = await client.get(key);
+      await (seen ? client.compareAndSwap(seen, value) : channel.call('/etcdserverpb.KV/Put', { 1: key, 2: value }));
+    },
     close() {
       client.close();
       channel.close();

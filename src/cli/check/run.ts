@@ -5,6 +5,7 @@ import type { ClusterChoice } from '../../kube/credentials.ts';
 import { InputError } from '../../common/errors.ts';
 import { printable } from '../../common/text.ts';
 import type { Settings } from '../../policy/settings.ts';
+import { clusterFlagIn } from '../options.ts';
 import { readSettings } from '../settings-file.ts';
 import { describePlace, hasFailed } from '../findings.ts';
 import { formatAnnotations, formatReport } from './report.ts';
@@ -33,12 +34,10 @@ export async function runCheck(options: CheckOptions): Promise<void> {
   else if (hasFailed(report.findings, options.strict)) process.exitCode = 1;
 }
 
-async function checkFiles(
-  { filename, namespace, kubeconfig, context }: CheckOptions,
-  settings: Settings,
-): Promise<CheckReport> {
-  if ((kubeconfig ?? context) !== undefined) throw new InputError('--kubeconfig and --context need --cluster');
-  return check(await readInput(filename, namespace), emptyWorld(Date.now()), settings);
+async function checkFiles(options: CheckOptions, settings: Settings): Promise<CheckReport> {
+  const flag = clusterFlagIn(options);
+  if (flag) throw new InputError(`${flag} and the other flags that choose a cluster need --cluster`);
+  return check(await readInput(options.filename, options.namespace), emptyWorld(Date.now()), settings);
 }
 
 async function checkOnCluster(options: CheckOptions, settings: Settings): Promise<CheckReport> {

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { DEFAULT_DISTRO, DEFAULT_ENDPOINT, DEFAULT_PREFIX, PRESETS } from '../../node-age/presets.ts';
-import { examples, nonEmpty, outputOption, withClusterOptions } from '../options.ts';
+import { clusterFlagIn, collect, examples, nonEmpty, outputOption, withClusterOptions } from '../options.ts';
 import type { ReadFlags, SaveFlags } from './read.ts';
 import type { RestoreFlags, WriteFlags } from './write.ts';
 
@@ -76,8 +76,6 @@ function exitOnceFlushed(): void {
   setImmediate(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())));
 }
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, nonEmpty(value)];
-
 /** The cluster's flags say where the Events go. */
 function withWriteOptions(command: Command): Command {
   return withClusterOptions(command)
@@ -111,9 +109,9 @@ function withEtcdOptions(command: Command): Command {
 function readFlags(command: Command): ReadFlags {
   const flags = command.opts<ReadFlags>();
   const given = etcdOptions().filter((option) => command.getOptionValue(option.attributeName()));
-  if (!flags.kubeconfig && !flags.context) return { ...flags, fromEtcd: given.length > 0 };
+  const clusterFlag = clusterFlagIn(flags);
+  if (!clusterFlag) return { ...flags, fromEtcd: given.length > 0 };
   const typed = given.find((option) => command.getOptionValueSource(option.attributeName()) === 'cli');
-  if (typed)
-    command.error(`error: --${typed.name()} is for etcd, --kubeconfig and --context for the API server; choose one`);
+  if (typed) command.error(`error: --${typed.name()} is for etcd, ${clusterFlag} for the API server; choose one`);
   return { ...flags, fromEtcd: false };
 }

@@ -2,8 +2,10 @@ import pMap from 'p-map';
 import { messageOf } from '../../common/errors.ts';
 import { printable } from '../../common/text.ts';
 import { Client } from '../../kube/client.ts';
-import { type ClusterChoice, loadCredentials, NoClusterError } from '../../kube/credentials.ts';
+import { type ClusterChoice, loadCredentials } from '../../kube/credentials.ts';
+import { NoClusterError } from '../../kube/kubeconfig.ts';
 import type { Change } from '../../node-age/node-store.ts';
+import { clusterFlagIn } from '../options.ts';
 import { recordChange } from './api.ts';
 
 const CONCURRENCY = 8;
@@ -19,7 +21,7 @@ export class NodeEvents {
     try {
       this.client = new Client(loadCredentials(choice), TIMEOUT_MS);
     } catch (error) {
-      if (choice.kubeconfig || choice.context) throw error;
+      if (clusterFlagIn(choice)) throw error;
       if (!(error instanceof NoClusterError)) warn(error);
     }
   }

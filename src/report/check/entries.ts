@@ -5,7 +5,7 @@ import { type FieldPath, quote } from '../../common/text.ts';
 import { ShapeError, validate } from '../../common/validate.ts';
 import { type KindName, KINDS } from '../../cache/kinds.ts';
 import { isPod } from '../../policy/fsgroup/pod.schema.ts';
-import { isMap } from '../../common/untyped.ts';
+import { isMap, withoutNulls } from '../../common/untyped.ts';
 import type { Manifest } from '../files/read.ts';
 import { PAAS_GROUP } from '../../policy/tenancy/model.ts';
 import { isPaas, isPaasNs } from '../../policy/tenancy/objects.schema.ts';
@@ -86,14 +86,6 @@ function checkShape(object: schemas.KubeObject): void {
     const form = wantsList ? 'a list of names in v1alpha1' : 'a map in v1alpha2, such as "ns1: {}"';
     throw new ShapeError(['spec', 'namespaces'], `must be ${form}`);
   }
-}
-
-/** The API server drops a field that has no value. */
-function withoutNulls(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withoutNulls);
-  if (!isMap(value)) return value;
-  const fields = Object.entries(value).filter(([, inner]) => inner !== null);
-  return Object.fromEntries(fields.map(([key, inner]) => [key, withoutNulls(inner)]));
 }
 
 /** Mistakes that the webhook never sees, because the API server rejects or drops them first. */
