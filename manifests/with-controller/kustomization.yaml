@@ -10,6 +10,7 @@ resources:
   - rbac.yaml
   - tenant-roles.yaml
   - admission-policies.yaml
+  - quota.yaml
   - certificate.yaml
   - deployment.yaml
   - service.yaml

@@ -101,9 +101,10 @@ export async function register(
   cluster: Cluster,
   { url, tls }: { url: string; tls: { ca: string } },
   overrides: (clientConfig) => object = () => ({}),
+  file = 'base/webhooks.yaml',
 ) {
   const caBundle = readFileSync(tls.ca, 'base64');
-  for (const configuration of manifest('base/webhooks.yaml')) {
+  for (const configuration of manifest(file).filter(({ webhooks }) => webhooks)) {
     for (const webhook of configuration.webhooks) {
       const { clientConfig } = webhook;
       Object.assign(

@@ -39,7 +39,7 @@ export interface ControllerParts {
   events: EventRecorder;
   log: Logger;
   settings: Settings;
-  quotas: Quotas | undefined;
+  quotas: Quotas;
   metrics: Metrics;
 }
 
@@ -58,11 +58,11 @@ export class TenantController {
     this.cache = new TenantCache(parts.client, guardrailsOf(parts.settings.namespaces), parts.log);
     this.cache.paasConfigs.store.subscribe(({ type }) => (this.hasLostConfig ||= type === 'deleted'));
     this.cache.subscribe((paas) => this.queue?.add(paas));
-    parts.quotas?.subscribe((paas, cause) => (cause === 'drift' ? this.queue?.add(paas) : this.changedUsage.add(paas)));
+    parts.quotas.subscribe((paas, cause) => (cause === 'drift' ? this.queue?.add(paas) : this.changedUsage.add(paas)));
   }
 
   get standby(): Standby | undefined {
-    return standbyOf(this.cache);
+    return standbyOf(this.cache, this.parts.quotas);
   }
 
   /** Reconciles until `term` aborts, which also ends the calls that are under way. */

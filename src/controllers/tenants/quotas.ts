@@ -1,4 +1,5 @@
 // What the tenant reconciler needs of the one that makes ResourceQuotas.
+import type { Informer } from '../../kube/informer.ts';
 
 /** Namespaces that share one total. */
 export interface QuotaPool {
@@ -21,6 +22,8 @@ export interface QuotaState {
 }
 
 export interface Quotas {
+  /** Nothing is reconciled while one of them is behind. */
+  readonly informers: readonly Pick<Informer<never>, 'isCurrent' | 'title'>[];
   /**
    * Called by the leader on every reconcile of the Paas, and never twice at once for it. The Paas's own pool is the
    * first. `pools` is undefined once the Paas is gone; its released namespaces may live on.

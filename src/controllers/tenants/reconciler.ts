@@ -27,7 +27,7 @@ export interface ReconcilerParts {
   cache: TenantCache;
   namespaces: NamespaceReconciler;
   statuses: StatusWriter;
-  quotas: Quotas | undefined;
+  quotas: Quotas;
   settings: NamespaceSettings;
 }
 
@@ -74,12 +74,12 @@ export class TenantReconciler {
     const contents = new Contents(name, spec, config, settings);
     const readers = contents.readers(pools.flatMap((pool) => pool.namespaces.map((namespace) => namespace.name)));
     const [quota] = await Promise.all([
-      quotas?.reconcile(name, pools, api.signal).catch(note),
+      quotas.reconcile(name, pools, api.signal).catch(note),
       this.syncReaders(name, readers).catch(note),
     ]);
     const totals = new Map(pools.flatMap((pool) => pool.namespaces.map(({ name }) => [name, pool.total] as const)));
     const furnish = (outcome: Outcome): Promise<void> =>
-      this.furnish(outcome, contents, totals.get(outcome.name) ?? {}, quota?.inForce.has(outcome.name) ?? !quotas);
+      this.furnish(outcome, contents, totals.get(outcome.name) ?? {}, quota?.inForce.has(outcome.name) ?? false);
     await pMap(outcomes, furnish, { concurrency: CONCURRENCY });
 
     const problem = errors.length > 0 ? failure(errors[0]) : quotaProblem(quota);
@@ -128,7 +128,7 @@ export class TenantReconciler {
     await Promise.all([
       pMap(outcomes, revoke, { concurrency: CONCURRENCY }),
       this.syncReaders(paas, { clusterRoles: [], clusterRoleBindings: [] }).catch(note),
-      quotas?.reconcile(paas, undefined, api.signal).catch(note),
+      quotas.reconcile(paas, undefined, api.signal).catch(note),
       report(outcomes).catch(note),
     ]);
     return resultOf(outcomes, errors);

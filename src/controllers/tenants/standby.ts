@@ -1,6 +1,7 @@
 // When the reconciler must change nothing at all.
 import { HAS_OPERATOR_FINALIZER, type TenantCache } from './cache.ts';
 import { OPERATOR_LEASE } from './kinds.ts';
+import type { Quotas } from './quotas.ts';
 
 /** A Lease outlives an operator that is removed. One that is only down has left its finalizers too. */
 const OPERATOR_GONE_MS = 10 * 60_000;
@@ -12,7 +13,7 @@ export interface Standby {
   cause: string;
 }
 
-export function standbyOf(cache: TenantCache): Standby | undefined {
+export function standbyOf(cache: TenantCache, quotas: Quotas): Standby | undefined {
   const lease = cache.operatorLeases.values().find(({ renewedAt }) => Date.now() - renewedAt < OPERATOR_GONE_MS);
   if (lease) {
     return {
@@ -22,8 +23,8 @@ export function standbyOf(cache: TenantCache): Standby | undefined {
   }
   const [finalized] = cache.paas.store.find(HAS_OPERATOR_FINALIZER);
   if (finalized) return { reason: 'opr-paas', cause: `opr-paas runs here: Paas ${finalized.name} has its finalizer` };
-  const behind = cache.informers.find(({ isCurrent }) => !isCurrent);
-  if (behind) return { reason: 'cache', cause: `the cache of ${behind.kind.plural} is not current` };
+  const behind = [...cache.informers, ...quotas.informers].find(({ isCurrent }) => !isCurrent);
+  if (behind) return { reason: 'cache', cause: `the cache of ${behind.title} is not current` };
   for (const kind of ['paas', 'paasNs', 'paasConfigs'] as const) {
     const [crd] = cache.crds[kind].store.values();
     if (crd && !crd.terminating && cache[kind].version) continue;

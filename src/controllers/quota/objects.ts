@@ -1,0 +1,110 @@
+// How a pool is stored: a ResourceQuota in each namespace, and a ConfigMap in paasgate's own as its ledger.
+import type { V1ConfigMap, V1ResourceQuota } from '@kubernetes/client-node';
+import type { Kind } from '../../kube/informer.ts';
+import {
+  type Amounts,
+  formatAmounts,
+  fromResourceList,
+  parseAmounts,
+  toResourceList,
+} from '../../policy/quota/amounts.ts';
+import { CAPABILITY, type PoolId, poolIn, QUOTA_OF, SLICE } from '../../policy/quota/markers.ts';
+import type { Grant, Member } from '../../policy/quota/pool.ts';
+
+const MANAGED_BY = 'app.kubernetes.io/managed-by';
+const TOTAL_KEY = 'total';
+
+export interface Stored {
+  name: string;
+  namespace: string;
+  uid: string;
+  revision: bigint;
+  /** Undefined for a quota that has left its pool, and is a native one now. */
+  pool: PoolId | undefined;
+}
+
+export interface Quota extends Stored, Member {
+  /** It has what the informer selects by, and what the admission policy reads. */
+  isMarked: boolean;
+  /** `spec.hard` and `status.hard`, by `formatAmounts`. The API server enforces the second. */
+  hard: string;
+  enforced: string;
+}
+
+export interface Ledger extends Stored {
+  total: Amounts;
+  grants: ReadonlyMap<string, Grant>;
+}
+
+export const QUOTAS: Kind<Quota> = {
+  group: '',
+  versions: ['v1'],
+  plural: 'resourcequotas',
+  selectors: { labelSelector: `${MANAGED_BY}=paasgate` },
+  read(object: V1ResourceQuota): Quota {
+    const { metadata, spec, status } = object;
+    const slice = metadata?.annotations?.[SLICE];
+    return {
+      ...identityOf(object),
+      isMarked: slice !== undefined && metadata?.labels?.[MANAGED_BY] === 'paasgate',
+      slice: parseAmounts(slice),
+      used: fromResourceList(status?.used),
+      hard: formatAmounts(fromResourceList(spec?.hard)),
+      enforced: formatAmounts(fromResourceList(status?.hard)),
+    };
+  },
+};
+
+export const LEDGERS: Kind<Ledger> = {
+  group: '',
+  versions: ['v1'],
+  plural: 'configmaps',
+  selectors: { labelSelector: QUOTA_OF },
+  read(object: V1ConfigMap): Ledger {
+    const { [TOTAL_KEY]: total, ...entries } = object.data ?? {};
+    const grants = new Map<string, Grant>();
+    for (const [uid, entry] of Object.entries(entries)) {
+      const [, namespace, revision, slice] = /^(\S+) (\d+) (.*)$/.exec(entry) ?? [];
+      if (namespace && revision) grants.set(uid, { namespace, revision: BigInt(revision), slice: parseAmounts(slice) });
+    }
+    return { ...identityOf(object), total: parseAmounts(total), grants };
+  },
+};
+
+function identityOf({ metadata = {} }: V1ResourceQuota | V1ConfigMap): Stored {
+  const { name = '', namespace = '', uid = '', resourceVersion = '0', labels } = metadata;
+  return { name, namespace, uid, revision: BigInt(resourceVersion), pool: poolIn(labels) };
+}
+
+/** Kubernetes' own refusals name the quota, and so the Paas. */
+export function quotaName(paas: string): string {
+  return `paas-${paas}`;
+}
+
+/** No capability has a dot in its name, so no two pools share a ledger. */
+export function ledgerName({ paas, capability }: PoolId): string {
+  return capability === undefined ? `quota.${paas}` : `quota-${capability}.${paas}`;
+}
+
+export function isIn({ pool }: Stored, id: PoolId): boolean {
+  return pool?.paas === id.paas && pool.capability === id.capability;
+}
+
+export function labelsOf({ paas, capability }: PoolId): Record<string, string> {
+  return { [MANAGED_BY]: 'paasgate', [QUOTA_OF]: paas, ...(capability !== undefined && { [CAPABILITY]: capability }) };
+}
+
+/** A ledger's `data`, or a merge patch of it in which null drops a grant. */
+export function ledgerData(grants: Iterable<[string, Grant | null]>, total?: Amounts): Record<string, string | null> {
+  const data: Record<string, string | null> = total ? { [TOTAL_KEY]: formatAmounts(total) } : {};
+  for (const [uid, grant] of grants) {
+    data[uid] = grant && `${grant.namespace} ${grant.revision} ${formatAmounts(grant.slice)}`;
+  }
+  return data;
+}
+
+/** The merge patch that turns a `hard` of `before` into `after`. */
+export function hardPatch(before: string, after: Amounts): Record<string, string | null> {
+  const dropped = [...parseAmounts(before).keys()].map((resource) => [resource, null] as const);
+  return { ...Object.fromEntries(dropped), ...toResourceList(after) };
+}
