@@ -1,4 +1,5 @@
 import { DEFAULT_FS_GROUP_SETTINGS, type FsGroupSettings } from './fsgroup/settings.ts';
+import type { Mode } from './mode.ts';
 import { type NamespaceSettings, withNamespaceDefaults } from './provisioning/settings.ts';
 import type { PaasSettings } from './tenancy/policy.ts';
 
@@ -24,6 +25,12 @@ export function withDefaults({ paas = {}, fsGroup = {}, namespaces }: SettingsFi
     fsGroup: filledIn(DEFAULT_FS_GROUP_SETTINGS, fsGroup),
     namespaces: withNamespaceDefaults(namespaces),
   };
+}
+
+/** The same settings, with nothing enforced. A job that is off stays off. */
+export function warnOnly(settings: Settings): Settings {
+  const eased = <Job extends { mode: Mode }>(job: Job): Job => (job.mode === 'off' ? job : { ...job, mode: 'warn' });
+  return { ...settings, paas: eased(settings.paas), fsGroup: eased(settings.fsGroup) };
 }
 
 function filledIn<Section extends object>(defaults: Section, given: Partial<Section> = {}): Section {

@@ -9,6 +9,7 @@ import { causeOf } from '../common/read-text.ts';
 import { Admission, type AdmissionParts } from './admission.ts';
 import { Refusal } from './body.ts';
 import { expiryOf, followTls, readTls, type TlsFiles, type TlsMaterial } from './certificates.ts';
+import { type PathCheck, readPathSecrets } from './path-secrets.ts';
 
 /** The API server keeps an idle connection for 90 s, and never retries a POST that meets a closed one. */
 const KEEP_ALIVE_MS = 120_000;
@@ -18,8 +19,15 @@ const MAX_TIMEOUT_S = 30;
 /** An API server has 600 requests under way by default. A connection with a small body takes up to 160 KiB. */
 const MAX_CONNECTIONS = 1000;
 const HANDSHAKE_MS = 10_000;
+const NO_SUCH_PATH = 'no webhook has this path';
+
+interface Call {
+  Params: { secret?: string };
+  Querystring: { timeout?: string };
+}
 
 export interface ServerOptions extends TlsFiles {
+  pathSecretsDir?: string;
   host: string;
   port: number;
   metricsPort: number;
@@ -42,7 +50,7 @@ export async function startServer(options: ServerOptions, parts: ServerParts): P
   const { metrics, log } = parts;
   let tls = await readTls(options);
   let isLeaving = false;
-  const webhook = webhookServer(tls, parts, () => isLeaving);
+  const webhook = webhookServer(tls, await readPathSecrets(options.pathSecretsDir), parts, () => isLeaving);
   const status = statusServer(metrics, () => {
     if (isLeaving) return 'shutting down';
     return parts.hasFacts() ? undefined : 'waiting for the first lists from the API server';
@@ -67,7 +75,12 @@ export async function startServer(options: ServerOptions, parts: ServerParts): P
   }
 }
 
-function webhookServer(tls: TlsMaterial, parts: ServerParts, isLeaving: () => boolean): FastifyInstance<Server> {
+function webhookServer(
+  tls: TlsMaterial,
+  opens: PathCheck,
+  parts: ServerParts,
+  isLeaving: () => boolean,
+): FastifyInstance<Server> {
   const { metrics, log } = parts;
   const app = Fastify({
     // The API server also keeps connections that it has not used yet, and the wait for headers covers those.
@@ -92,12 +105,15 @@ function webhookServer(tls: TlsMaterial, parts: ServerParts, isLeaving: () => bo
   app.addContentTypeParser('application/json', (_request, _body, done) => done(null));
   const admission = new Admission(parts);
   for (const route of ['/validate', '/mutate'] as const) {
-    app.post<{ Querystring: { timeout?: string } }>(route, async ({ raw, query }, reply) => {
+    app.post<Call>(`${route}/:secret?`, async ({ raw, params, query }, reply) => {
+      if (!opens(route, params.secret)) throw new Refusal(404, NO_SUCH_PATH);
       const response = await admission.answer(route, raw, timeoutMsOf(query.timeout));
       if (isLeaving()) reply.header('connection', 'close');
       return response;
     });
   }
+  // Fastify's own answer would quote the path.
+  app.setNotFoundHandler(() => Promise.reject(new Refusal(404, NO_SUCH_PATH)));
 
   const refusals = metrics.counter('refused_requests_total', 'Requests refused with an HTTP error.', 'code');
   app.setErrorHandler((error: FastifyError, { raw }, reply) => {

@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { examples, withClusterOptions, withSettingsOption } from '../options.ts';
+import { examples, nonEmpty, withClusterOptions, withSettingsOption } from '../options.ts';
 import type { ServeOptions } from './run.ts';
 
 export function addServeCommand(program: Command): void {
   withServerOptions(program.command('serve').description('run the admission webhook'))
+    .option('--warn', 'take each mode that is enforce as warn')
     .addHelpText(
       'after',
       examples(
@@ -20,6 +21,11 @@ export function withServerOptions(command: Command): Command {
     .requiredOption('--tls-cert-file <file>', 'serving certificate, in PEM; reloaded when it changes')
     .requiredOption('--tls-key-file <file>', 'its key')
     .option('--client-ca-file <file>', 'accept only callers with a certificate from this CA')
+    .option(
+      '--path-secrets-dir <folder>',
+      'answer only at /validate/SECRET and /mutate/SECRET, from two files',
+      nonEmpty,
+    )
     .option('--host <address>', 'address to listen on, for both ports', '127.0.0.1')
     .option('--port <number>', 'HTTPS port for /validate and /mutate', port, 8443)
     .option('--metrics-port <number>', 'HTTP port for /metrics, /healthz and /readyz', port, 8080)

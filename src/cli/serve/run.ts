@@ -7,6 +7,7 @@ import { Cache } from '../../cache/cache.ts';
 import { PAAS_KINDS, POD_KINDS, VOLUME_KINDS } from '../../cache/kinds.ts';
 import { LiveReader } from '../../cache/live-reader.ts';
 import { Metrics } from '../../common/metrics.ts';
+import { warnOnly } from '../../policy/settings.ts';
 import { type ServerOptions, startServer } from '../../webhook/server.ts';
 import { readSettings } from '../settings-file.ts';
 import { PaasHandler } from '../../webhook/paas.ts';
@@ -21,12 +22,14 @@ const DRAIN_MS = 10_000;
 
 export interface ServeOptions extends ServerOptions, ClusterChoice {
   config?: string;
+  warn?: boolean;
   logLevel: string;
   shutdownDelay: number;
 }
 
 export async function runServe(options: ServeOptions): Promise<void> {
-  const settings = await readSettings(options.config);
+  const configured = await readSettings(options.config);
+  const settings = options.warn ? warnOnly(configured) : configured;
   const metrics = new Metrics();
   const log = logger(options.logLevel, metrics);
   const credentials = loadCredentials(options);
