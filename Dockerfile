@@ -1,6 +1,6 @@
 # The build needs node, npm and a shell. The runtime needs only `node` on its PATH.
-ARG BUILD_IMAGE=node:24-slim
-ARG RUNTIME_IMAGE=node:24-slim
+ARG BUILD_IMAGE=node:24.16.0-slim
+ARG RUNTIME_IMAGE=node:24.16.0-slim
 
 FROM ${BUILD_IMAGE} AS build
 WORKDIR /src
@@ -19,5 +19,5 @@ COPY --from=build /src/dist /app/dist
 # A number, so that kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8443 8080
-# By default V8 lets the heap grow to several times what is alive. docs/performance.md says what each flag is for.
-ENTRYPOINT ["node", "--min-semi-space-size=4", "--max-semi-space-size=4", "--heap-growing-percent=15", "--no-allocation-site-pretenuring", "--no-concurrent-array-buffer-sweeping", "--no-maglev", "/app/dist/paasgate.js"]
+# Without this flag V8 lets short-lived objects take several times the memory. docs/performance.md has the figures.
+ENTRYPOINT ["node", "--max-semi-space-size=4", "/app/dist/paasgate.js"]
