@@ -35,16 +35,10 @@ export class Inventory implements PaasFacts, VolumeFacts {
 
   constructor() {
     const { hierarchy, stores } = this;
-    stores.namespaces.subscribe(({ item }) => {
-      hierarchy.forget(item.name);
-    });
-    stores.paasNs.subscribe(({ item }) => {
-      hierarchy.forget(item.namespace);
-    });
+    stores.namespaces.subscribe(({ item }) => hierarchy.forget(item.name));
+    stores.paasNs.subscribe(({ item }) => hierarchy.forget(item.namespace));
     for (const store of [stores.paas, stores.paasConfigs]) {
-      store.subscribe(() => {
-        hierarchy.forgetAll();
-      });
+      store.subscribe(() => hierarchy.forgetAll());
     }
   }
 
@@ -61,7 +55,7 @@ export class Inventory implements PaasFacts, VolumeFacts {
     return this.stores.paas.get(name);
   }
 
-  /** Only the operator marks a PaasConfig as active. Without such a one, the only one counts. */
+  /** Only the operator marks a PaasConfig as active. If none is marked, a cluster's only PaasConfig counts. */
   activeConfig(): PaasConfig | undefined {
     const { paasConfigs } = this.stores;
     return paasConfigs.find('active')[0] ?? (paasConfigs.size === 1 ? paasConfigs.values()[0] : undefined);

@@ -18,10 +18,8 @@ export interface Query extends Scope {
   kind: KindName;
 }
 
-export interface Answer {
-  /** `as-cached` if the API server has confirmed what the cache holds. */
-  items: Named[] | 'as-cached';
-}
+/** `as-cached` if the API server has confirmed what the cache holds. */
+export type Answer = Named[] | 'as-cached';
 
 export function keyOfQuery({ kind, namespace = '', name = '' }: Query): string {
   return `${kind}/${namespace}/${name}`;
@@ -50,7 +48,7 @@ export class LiveFacts implements PaasFacts, VolumeFacts {
 
   learn(query: Query, answer: Answer): void {
     this.answers.set(keyOfQuery(query), answer);
-    if (answer.items !== 'as-cached') for (const item of answer.items) this.live.storeOf(query.kind).set(item);
+    if (answer !== 'as-cached') for (const item of answer) this.live.storeOf(query.kind).set(item);
   }
 
   namespace(name: string): Namespace | undefined {
@@ -112,15 +110,10 @@ export class LiveFacts implements PaasFacts, VolumeFacts {
     // No object can have such a name. Only a CSIDriver's may hold capitals.
     const isImpossible = (name?: string): boolean => name !== undefined && !isDnsSubdomain(name.toLowerCase());
     if (isImpossible(query.name) || isImpossible(query.namespace)) return this.live;
-    const answer = this.answerTo(query);
-    return answer && answer.items !== 'as-cached' ? this.live : this.cached;
-  }
-
-  private answerTo(query: Query): Answer | undefined {
     const { kind, namespace } = query;
     const covering = [query, { kind, namespace }, { kind }].map((scope) => this.answers.get(keyOfQuery(scope)));
     const answer = covering.find(Boolean);
     if (!answer) this.wanted.set(keyOfQuery(query), query);
-    return answer;
+    return answer && answer !== 'as-cached' ? this.live : this.cached;
   }
 }

@@ -35,11 +35,7 @@ export class LiveReader {
     for (;;) {
       const attempt = attemptOn(facts, decide);
       if ('result' in attempt) return attempt.result;
-      await Promise.all(
-        attempt.queries.map(async (query) => {
-          facts.learn(query, await this.ask(query, asker));
-        }),
-      );
+      await Promise.all(attempt.queries.map(async (query) => facts.learn(query, await this.ask(query, asker))));
     }
   }
 
@@ -79,8 +75,7 @@ export class LiveReader {
   }
 
   private async fetch(query: Query, signal: AbortSignal): Promise<Answer> {
-    if (query.kind === 'volumes' && query.name === undefined && (await this.hasAllVolumes(signal)))
-      return { items: 'as-cached' };
+    if (query.kind === 'volumes' && query.name === undefined && (await this.hasAllVolumes(signal))) return 'as-cached';
     const kind = KINDS[query.kind];
     const served = this.cache.versionOf(query.kind);
     const versions = served ? [served, ...kind.versions.filter((version) => version !== served)] : kind.versions;
@@ -88,7 +83,7 @@ export class LiveReader {
     await list(this.client, { ...kind, versions }, { ...query, signal }, (objects) => {
       for (const object of objects) items.push(kind.read(object as never));
     });
-    return { items };
+    return items;
   }
 
   /** No selector finds the volumes that a claim could bind. Their number shows, far cheaper, that none is missing. */
@@ -104,7 +99,7 @@ export class LiveReader {
   }
 }
 
-/** A result that is not confirmed is let go, since thousands of requests may be waiting for their reads. */
+/** Drops a result that is not confirmed, so that thousands of waiting requests do not each keep one in memory. */
 function attemptOn<Result>(
   facts: LiveFacts,
   decide: (facts: LiveFacts) => Result,

@@ -9,3 +9,12 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
 export function msUntil(deadline: number): number {
   return Math.max(0, Math.ceil(deadline - performance.now()));
 }
+
+/** Promise.withResolvers, which Node 20 lacks. */
+export function deferred<Value = void>(): {
+  promise: Promise<Value>;
+  resolve: (value: Value | Promise<Value>) => void;
+} {
+  let resolve!: (value: Value | Promise<Value>) => void;
+  return { promise: new Promise((settle) => (resolve = settle)), resolve };
+}

@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { type Agent, request } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../common/errors.ts';
+import { readUpTo } from '../common/read-up-to.ts';
 import type { Credentials } from './credentials.ts';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
@@ -56,23 +57,8 @@ export class Client {
   private async read(path: string, call: Call, maxBytes = Infinity): Promise<Buffer> {
     // A login may wait for a person, so it does not count toward the deadline.
     await this.credentials.plugin?.credential();
-    // Node 20's AbortSignal.any leaks on a signal that lives long, and lets a timeout be collected before it fires.
-    const connection = new AbortController();
-    const hangUp = (): void => {
-      connection.abort();
-    };
-    const deadline = setTimeout(hangUp, this.timeoutMs);
-    if (call.signal?.aborted) hangUp();
-    call.signal?.addEventListener('abort', hangUp);
-    try {
-      const response = await this.open(path, { ...call, signal: connection.signal });
-      return await readUpTo(maxBytes, response).catch((error: unknown) => {
-        throw this.unreachable(error);
-      });
-    } finally {
-      clearTimeout(deadline);
-      call.signal?.removeEventListener('abort', hangUp);
-    }
+    const response = await this.open(path, call, this.timeoutMs);
+    return readUpTo(maxBytes, response).catch((error: unknown) => this.unreachable(error));
   }
 
   /** One object, or undefined if it does not exist. */
@@ -104,11 +90,9 @@ export class Client {
     }
   }
 
-  /** The body of a successful response, unread. Only `call.signal` limits how long it takes. */
-  async open(path: string, call: Call): Promise<IncomingMessage> {
-    const response = await this.send(path, call).catch((error: unknown) => {
-      throw this.unreachable(error);
-    });
+  /** A successful response, with its body unread. `timeoutMs` covers the body too. */
+  async open(path: string, call: Call, timeoutMs?: number): Promise<IncomingMessage> {
+    const response = await this.send(path, call, timeoutMs).catch((error: unknown) => this.unreachable(error));
     const status = response.statusCode ?? 0;
     if (status < 300) return response;
     if (status === 401) this.credentials.plugin?.forget();
@@ -116,7 +100,8 @@ export class Client {
     throw new ApiError(status, await explainFailure(response), retryAfterMs);
   }
 
-  private async send(path: string, { method = 'GET', query, headers, body, signal }: Call): Promise<IncomingMessage> {
+  private async send(path: string, call: Call, timeoutMs?: number): Promise<IncomingMessage> {
+    const { method = 'GET', query, headers, body, signal } = call;
     const url = new URL(this.credentials.server + path);
     url.search = new URLSearchParams(query).toString();
     const options = await this.credentials.requestOptions();
@@ -125,9 +110,10 @@ export class Client {
     const allHeaders = { accept: 'application/json', 'content-type': contentType, 'user-agent': 'paasgate' };
     Object.assign(allHeaders, options.headers, headers);
     return new Promise((resolve, reject) => {
-      request(url, { ...options, method, headers: allHeaders, signal }, resolve)
-        .on('error', reject)
-        .end(body === undefined ? undefined : JSON.stringify(body));
+      const sent = request(url, { ...options, method, headers: allHeaders, signal }, resolve).on('error', reject);
+      // AbortSignal.any would do, but on Node 20 it leaks, and lets a timeout be collected before it fires.
+      const timer = timeoutMs && setTimeout(() => sent.destroy(new Error('no answer in time')), timeoutMs);
+      sent.on('close', () => clearTimeout(timer)).end(body === undefined ? undefined : JSON.stringify(body));
     });
   }
 
@@ -141,25 +127,15 @@ export class Client {
       return JSON.parse(body.toString());
     } catch {
       // The parser's own message quotes the answer, which may hold secrets.
-      throw this.unreachable(new Error('its answer is not JSON'));
+      return this.unreachable(new Error('its answer is not JSON'));
     }
   }
 
-  private unreachable(error: unknown): ApiError {
+  private unreachable(error: unknown): never {
     this.dropIdleConnections();
     const cause = (error as Error).name === 'AbortError' ? 'no answer in time' : messageOf(error);
-    return new ApiError(0, `cannot reach the API server at ${this.credentials.server}: ${cause}`);
+    throw new ApiError(0, `cannot reach the API server at ${this.credentials.server}: ${cause}`);
   }
-}
-
-async function readUpTo(maxBytes: number, response: IncomingMessage): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    if ((bytes += chunk.length) > maxBytes) break;
-  }
-  return Buffer.concat(chunks);
 }
 
 async function explainFailure(response: IncomingMessage): Promise<string> {

@@ -1,5 +1,5 @@
 import { UnavailableError } from '../common/errors.ts';
-import { msUntil } from '../common/timing.ts';
+import { deferred, msUntil } from '../common/timing.ts';
 
 /** On whose behalf a call is made, and for how long its result is of use. */
 export interface Asker {
@@ -12,7 +12,7 @@ interface Job {
   key: string | symbol;
   deadline: number;
   call(signal: AbortSignal): Promise<unknown>;
-  result: Promise<unknown>;
+  promise: Promise<unknown>;
   resolve(result: Promise<unknown>): void;
 }
 
@@ -44,14 +44,14 @@ export class FairQueue {
   ): Promise<Result> {
     const { tenant, deadline } = asker;
     if (deadline <= performance.now()) return tooBusy();
-    const job = this.waiting.get(key) ?? newJob(key, call);
+    const job = this.waiting.get(key) ?? { key, call, deadline, ...deferred<unknown>() };
     job.deadline = Math.max(job.deadline, deadline);
     this.waiting.set(key, job);
     const lane = this.lanes.get(tenant) ?? { waiting: new Set(), running: 0 };
     lane.waiting.add(job);
     this.lanes.set(tenant, lane);
     this.dispatchSoon();
-    return job.result as Promise<Result>;
+    return job.promise as Promise<Result>;
   }
 
   /** Waits for the end of this turn of the event loop, so that requests which arrive together share their reads. */
@@ -95,12 +95,6 @@ export class FairQueue {
       }),
     );
   }
-}
-
-function newJob(key: Job['key'], call: Job['call']): Job {
-  const job = { key, call, deadline: 0 } as Job;
-  job.result = new Promise((resolve) => (job.resolve = resolve));
-  return job;
 }
 
 function tooBusy(): Promise<never> {

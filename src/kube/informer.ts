@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
-import { pause } from '../common/timing.ts';
+import { deferred, pause } from '../common/timing.ts';
 import { type Client, ApiError, hasStatus } from './client.ts';
 import { backoffMs } from './backoff.ts';
 import { latestRevision, list, type Listing, pathOf, type Resource, servedVersion } from './resource.ts';
@@ -27,10 +27,8 @@ const DEFAULT_TIMING: Timing = { watchSeconds: 15, graceMs: 5000, absentMs: 5000
 const SHORTEST_WATCH_MS = 900;
 /** The first watch after a failure is short, since reviews read live until it ends. A replay takes far less. */
 const CATCH_UP_SECONDS = 3;
-
-/** A watch that gave a sign of life this lately cannot have kept back much. */
+/** A watch that was heard from within this time counts as alive, and is not replaced. */
 const JUST_NOW_MS = 50;
-
 /** Small pages hold up no review for long, and are garbage before the collector would move them to the old generation. */
 const PAGE_SIZE = 100;
 
@@ -172,11 +170,4 @@ export class Informer<Item extends Named> {
     if (hasStatus(error, 404, 410, 504)) this.position = undefined;
     this.log.warn({ resource: this.title, cause: messageOf(error) }, 'cannot follow; will try again');
   }
-}
-
-/** Promise.withResolvers, which Node 20 lacks. */
-function deferred(): { promise: Promise<void>; resolve(): void } {
-  let resolve = (): void => undefined;
-  const promise = new Promise<void>((done) => (resolve = done));
-  return { promise, resolve };
 }

@@ -25,9 +25,7 @@ export async function watch<Item>(client: Client, path: string, options: WatchOp
   const { resourceVersion, seconds, graceMs, signal } = options;
   signal.throwIfAborted();
   const connection = new AbortController();
-  const hangUp = (): void => {
-    connection.abort(new ApiError(0, 'the watch went silent'));
-  };
+  const hangUp = (): void => connection.abort(new ApiError(0, 'the watch went silent'));
   const giveUp = (): void => {
     hangUp();
     client.dropIdleConnections();

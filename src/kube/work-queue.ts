@@ -30,17 +30,13 @@ export class WorkQueue {
     this.timers.delete(key);
     this.waiting.add(key);
     // A handler of a store may call this halfway through a batch of changes.
-    queueMicrotask(() => {
-      this.dispatch();
-    });
+    queueMicrotask(() => this.dispatch());
   }
 
   addAfter(key: string, ms: number): void {
     if (this.waiting.has(key)) return;
     clearTimeout(this.timers.get(key));
-    const timer = setTimeout(() => {
-      this.add(key);
-    }, ms);
+    const timer = setTimeout(() => this.add(key), ms);
     this.timers.set(key, timer.unref());
   }
 

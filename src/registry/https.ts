@@ -1,6 +1,7 @@
 // One bounded HTTPS exchange, with its redirects.
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { request } from 'node:https';
+import { readUpTo } from '../common/read-up-to.ts';
 import { publicLookupFor } from './addresses.ts';
 import { LookupError, RegistryDownError } from './errors.ts';
 
@@ -55,20 +56,12 @@ async function exchange(url: URL, { method, accept = '*/*', authorization }: Cal
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request(url, { method, headers, lookup, signal }, resolve).on('error', reject).end();
     });
-    return { url, status: response.statusCode ?? 0, headers: response.headers, body: await bodyOf(response) };
+    const body = await readUpTo(MAX_BODY_BYTES, response);
+    if (body.length > MAX_BODY_BYTES) throw new LookupError("its registry's answer is over 1 MiB");
+    return { url, status: response.statusCode ?? 0, headers: response.headers, body };
   } catch (error) {
     throw error instanceof LookupError
       ? error
       : new RegistryDownError('its registry does not answer', { cause: error });
   }
-}
-
-async function bodyOf(response: AsyncIterable<Buffer>): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response) {
-    if ((size += chunk.length) > MAX_BODY_BYTES) throw new LookupError("its registry's answer is over 1 MiB");
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks);
 }

@@ -10,6 +10,10 @@ export interface Stored {
   metadata: { name: string; namespace?: string };
 }
 
+type Consumer = (object: never) => void;
+/** A namespace, or for a kind that has none, a name. Undefined stands for the whole cluster. */
+type Part = string | undefined;
+
 const NAMESPACED: readonly KindName[] = ['paasNs', 'claims', 'pods'];
 /** Past this many namespaces, one list of the whole cluster is cheaper than one for each. */
 const MAX_SINGLE_LISTS = 32;
@@ -51,13 +55,11 @@ export class Snapshot {
   }
 
   async readInNamespaces(kind: 'claims' | 'pods'): Promise<void> {
-    await this.scan(kind, KINDS[kind], (object: Stored) => {
-      this.keep(kind, object);
-    });
+    await this.scan(kind, KINDS[kind], this.keeperOf(kind));
   }
 
   /** Hands out the objects of a namespaced resource, a page at a time, and keeps none. */
-  async scan(kind: string, resource: Resource, onObject: (object: never) => void): Promise<void> {
+  async scan(kind: string, resource: Resource, onObject: Consumer): Promise<void> {
     const { only } = this;
     const ifWanted = (object: Stored): void => {
       if (only?.has(object.metadata.namespace ?? '') ?? true) onObject(object as never);
@@ -90,17 +92,12 @@ export class Snapshot {
   }
 
   private async readAll(kind: KindName): Promise<void> {
-    if (!this.isFirstTry(kind)) return;
-    await this.list(kind, KINDS[kind], undefined, (object: Stored) => {
-      this.keep(kind, object);
-    });
+    if (this.isFirstTry(kind)) await this.list(kind, KINDS[kind], undefined, this.keeperOf(kind));
   }
 
   private async readPart(kind: KindName, part: string): Promise<void> {
     if (this.coverage.sees(kind, part) || !this.isFirstTry(`${kind}/${part}`)) return;
-    const keep = (object: Stored): void => {
-      this.keep(kind, object);
-    };
+    const keep = this.keeperOf(kind);
     if (NAMESPACED.includes(kind)) {
       await this.list(kind, KINDS[kind], part, keep);
       return;
@@ -116,26 +113,16 @@ export class Snapshot {
     });
   }
 
-  private list(
-    kind: string,
-    resource: Resource,
-    namespace: string | undefined,
-    onObject: (object: never) => void,
-  ): Promise<boolean> {
+  private list(kind: string, resource: Resource, namespace: Part, use: Consumer): Promise<boolean> {
     return this.ifAllowed(kind, resource, namespace, async () => {
       const listing = await list(this.client, resource, { namespace }, (objects) => {
-        for (const object of objects) onObject(object as never);
+        for (const object of objects) use(object as never);
       });
       if (kind === 'paas') this.paasVersion = listing?.version;
     });
   }
 
-  private async ifAllowed(
-    kind: string,
-    { plural }: Resource,
-    part: string | undefined,
-    read: () => Promise<void>,
-  ): Promise<boolean> {
+  private async ifAllowed(kind: string, { plural }: Resource, part: Part, read: () => Promise<void>): Promise<boolean> {
     try {
       await read();
       this.coverage.saw(kind, part);
@@ -147,9 +134,11 @@ export class Snapshot {
     }
   }
 
-  private keep(kind: KindName, object: Stored): void {
-    this.inventory.storeOf(kind).set(KINDS[kind].read(object as never));
-    this.onObject?.(kind, object);
+  private keeperOf(kind: KindName): (object: Stored) => void {
+    return (object) => {
+      this.inventory.storeOf(kind).set(KINDS[kind].read(object as never));
+      this.onObject?.(kind, object);
+    };
   }
 
   private isFirstTry(read: string): boolean {

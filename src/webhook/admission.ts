@@ -5,7 +5,7 @@ import { UnavailableError } from '../common/errors.ts';
 import type { Metrics } from '../common/metrics.ts';
 import { msUntil } from '../common/timing.ts';
 import { ShapeError, validate } from '../common/validate.ts';
-import { declaredSize, readJson, Refusal } from './body.ts';
+import { declaredSize, parseJson, readBody, Refusal } from './body.ts';
 import { allowed, type Decision } from './decision.ts';
 import type { Handler } from './handler.ts';
 import { InFlightLimiter } from './in-flight.ts';
@@ -40,16 +40,11 @@ export class Admission {
   async answer(route: Handler['route'], message: IncomingMessage, timeoutMs: number): Promise<object> {
     const deadline = performance.now() + timeoutMs * USABLE_SHARE;
     const bytes = declaredSize(message);
-    let uploadMs = timeoutMs * UPLOAD_SHARE;
+    const uploadDeadline = performance.now() + timeoutMs * UPLOAD_SHARE;
     const seat = this.limiter.seatFor(bytes);
     try {
-      if (seat) {
-        const uploadDeadline = performance.now() + uploadMs;
-        const tooBusy = (): Error => new Refusal(503, 'too many large requests are under way; try again');
-        await until(uploadDeadline, seat.granted, tooBusy);
-        uploadMs = msUntil(uploadDeadline);
-      }
-      const review = validate(isReview, await readJson(message, uploadMs));
+      if (seat) await until(uploadDeadline, seat.granted, tooBusy);
+      const review = validate(isReview, await until(uploadDeadline, readBody(message), tooSlow).then(parseJson));
       const { request } = review;
       const { group, resource } = request.resource;
       const startedAt = performance.now();
@@ -84,9 +79,12 @@ export class Admission {
   }
 }
 
+const tooBusy = (): Error => new Refusal(503, 'too many large requests are under way; try again');
+const tooSlow = (): Error => new Refusal(408, 'the body did not arrive within half of the timeout');
+
 function until<Result>(deadline: number, work: Promise<Result>, tooLate: () => Error): Promise<Result> {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(tooLate()), msUntil(deadline));
+    const timer = setTimeout(() => reject(tooLate()), msUntil(deadline)).unref();
     void work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }

@@ -28,33 +28,21 @@ export function declaredSize({ headers }: IncomingMessage): number {
   return bytes;
 }
 
-export function readJson(message: IncomingMessage, allowedMs: number): Promise<unknown> {
-  return new Promise<Buffer>((resolve, reject) => {
+export function readBody(message: IncomingMessage): Promise<Buffer> {
+  // Events, since leaving a `for await` would close the connection before a refusal is sent.
+  return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let bytes = 0;
-    const fail = (error: Error): void => {
-      clearTimeout(timer);
-      message.pause();
-      reject(error);
-    };
-    const hungUp = (): void => fail(new InputError('the caller hung up'));
-    const timer = setTimeout(
-      () => fail(new Refusal(408, `the body did not arrive within ${allowedMs} ms`)),
-      allowedMs,
-    ).unref();
+    const hungUp = (): void => reject(new InputError('the caller hung up'));
     if (message.destroyed) hungUp();
     message.on('error', hungUp);
     message.on('data', (chunk: Buffer) => {
-      if ((bytes += chunk.length) > MAX_BYTES) fail(tooLarge());
+      if ((bytes += chunk.length) > MAX_BYTES) reject(tooLarge());
       else chunks.push(chunk);
     });
-    message.on('end', () => {
-      clearTimeout(timer);
-      // The listeners outlive the read, so they must not keep the chunks.
-      const body = chunks.splice(0);
-      resolve(body.length === 1 ? (body[0] as Buffer) : Buffer.concat(body));
-    });
-  }).then(parse);
+    // The listeners outlive the read, so they must not keep the chunks.
+    message.on('end', () => resolve(chunks.length === 1 ? (chunks.pop() as Buffer) : Buffer.concat(chunks.splice(0))));
+  });
 }
 
 function tooLarge(): Refusal {
@@ -62,7 +50,7 @@ function tooLarge(): Refusal {
 }
 
 /** A key such as __proto__ is fine in a map of labels, and JSON.parse makes it an own key. */
-function parse(body: Buffer): unknown {
+export function parseJson(body: Buffer): unknown {
   const text = body.toString();
   if (mayExceedLimits(text)) checkStructure(body);
   try {

@@ -19,9 +19,20 @@ export interface TlsMaterial {
   ca: string | undefined;
 }
 
-/** Reads the files, and checks that they make a usable certificate and key. */
-export async function readTls(files: TlsFiles): Promise<TlsMaterial> {
-  return checked(await read(files), files);
+/** Reads the files, and checks that they make a usable certificate and key. Returns `inUse` itself if they equal it. */
+export async function readTls(files: TlsFiles, inUse?: TlsMaterial): Promise<TlsMaterial> {
+  const { tlsCertFile, tlsKeyFile, clientCaFile } = files;
+  const [cert, key] = [await readText(tlsCertFile, 1), await readText(tlsKeyFile, 1)];
+  const ca = clientCaFile === undefined ? undefined : await readText(clientCaFile, 1);
+  if (cert === inUse?.cert && key === inUse.key && ca === inUse.ca) return inUse;
+  // createSecureContext passes over empty text, so each part is parsed by itself first.
+  attempt(`${tlsCertFile} holds no PEM certificate`, () => new X509Certificate(cert));
+  if (ca !== undefined) attempt(`${clientCaFile ?? ''} holds no PEM certificate`, () => new X509Certificate(ca));
+  attempt(`${tlsKeyFile} is not the unencrypted PEM key of ${tlsCertFile}`, () => {
+    if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))) throw new Error('they do not match');
+    createSecureContext({ cert, key, ca });
+  });
+  return { cert, key, ca };
 }
 
 export function expiryOf({ cert }: TlsMaterial): Date {
@@ -38,9 +49,9 @@ export function followTls(
   let lastProblem: string | undefined;
   async function poll(): Promise<void> {
     try {
-      const next = await read(files);
-      if (next.cert !== inUse.cert || next.key !== inUse.key || next.ca !== inUse.ca) {
-        use((inUse = checked(next, files)));
+      const next = await readTls(files, inUse);
+      if (next !== inUse) {
+        use((inUse = next));
         log.info({ expires: expiryOf(inUse) }, 'loaded a new certificate');
       }
       lastProblem = undefined;
@@ -51,26 +62,6 @@ export function followTls(
     timer.refresh();
   }
   const timer = setTimeout(() => void poll(), POLL_MS).unref();
-}
-
-async function read({ tlsCertFile, tlsKeyFile, clientCaFile }: TlsFiles): Promise<TlsMaterial> {
-  return {
-    cert: await readText(tlsCertFile, 1),
-    key: await readText(tlsKeyFile, 1),
-    ca: clientCaFile === undefined ? undefined : await readText(clientCaFile, 1),
-  };
-}
-
-function checked(material: TlsMaterial, { tlsCertFile, tlsKeyFile, clientCaFile = '' }: TlsFiles): TlsMaterial {
-  const { cert, key, ca } = material;
-  // createSecureContext passes over empty text, so each part is parsed by itself first.
-  attempt(`${tlsCertFile} holds no PEM certificate`, () => new X509Certificate(cert));
-  if (ca !== undefined) attempt(`${clientCaFile} holds no PEM certificate`, () => new X509Certificate(ca));
-  attempt(`${tlsKeyFile} is not the unencrypted PEM key of ${tlsCertFile}`, () => {
-    if (!new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))) throw new Error('they do not match');
-    createSecureContext(material);
-  });
-  return material;
 }
 
 function attempt(problem: string, step: () => unknown): void {

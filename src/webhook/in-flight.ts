@@ -1,3 +1,5 @@
+import { deferred } from '../common/timing.ts';
+
 const MIB = 2 ** 20;
 /** Nearly every review is smaller, and is read at once. */
 const SMALL_BODY_BYTES = 64 * 1024;
@@ -26,8 +28,8 @@ export class InFlightLimiter {
   /** A large body stays unread until its seat is granted. A small one needs no seat. */
   seatFor(bytes: number): Seat | undefined {
     if (bytes <= SMALL_BODY_BYTES) return undefined;
-    const body = { weight: Math.min(bytes, HEAVIEST_BYTES), grant: (): void => undefined };
-    const granted = new Promise<void>((resolve) => (body.grant = resolve));
+    const { promise: granted, resolve: grant } = deferred();
+    const body = { weight: Math.min(bytes, HEAVIEST_BYTES), grant };
     this.unread.add(body);
     this.grantWhatFits();
     const release = (): void => {

@@ -21,15 +21,8 @@ export function exposeMetrics(metrics: Metrics, { cache, live, events }: Service
   perResource('cache_lists_total', 'Full lists.', ({ lists }) => lists);
   perResource('cache_failures_total', 'Lists and watches that failed.', ({ failures }) => failures);
 
-  const reads = metrics.counter(
-    'live_reads_total',
-    'Reads from the API server on behalf of reviews.',
-    'resource',
-    'result',
-  );
-  live.onRead = (resource, succeeded) => {
-    reads.inc({ resource, result: succeeded ? 'ok' : 'failed' });
-  };
+  const reads = metrics.counter('live_reads_total', 'Reads from the API server for reviews.', 'resource', 'result');
+  live.onRead = (resource, succeeded) => reads.inc({ resource, result: succeeded ? 'ok' : 'failed' });
   metrics.sampled('records_total', 'Groups written on claims.', ['result'], () => [
     [{ result: 'ok' }, reconciler.written],
     [{ result: 'failed' }, reconciler.failed],

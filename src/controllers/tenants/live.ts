@@ -38,7 +38,7 @@ export async function confirm(api: Api, cache: TenantCache, belief: Belief): Pro
       break;
     }
     const read = async (query: (typeof queries)[number]): Promise<void> => {
-      facts.learn(query, { items: await api.list<Named>(KINDS[query.kind], query) });
+      facts.learn(query, await api.list<Named>(KINDS[query.kind], query));
     };
     await pMap(queries, read, { concurrency: CONCURRENCY });
   }
