@@ -26,10 +26,14 @@ export function describeSubject({ object, field }: ReportedFinding): string {
   return object ? `${describeObject(object)}${field ? `, ${field}` : ''}` : '';
 }
 
-export function formatFinding(finding: ReportedFinding): string {
-  const { severity, rule, message } = finding;
+export function formatHeading(finding: ReportedFinding): string {
+  const { severity, rule } = finding;
   const heading = `${paint('bold', describePlace(finding))}${paint(...SEVERITIES[severity])} [${rule}] ${printable(describeSubject(finding))}`;
-  return `${heading.trimEnd()}\n    ${printable(message)}`;
+  return heading.trimEnd();
+}
+
+export function formatFinding(finding: ReportedFinding): string {
+  return `${formatHeading(finding)}\n    ${printable(finding.message)}`;
 }
 
 export function summarize(findings: readonly ReportedFinding[]): string {

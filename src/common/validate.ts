@@ -9,6 +9,7 @@ export class ShapeError extends InputError {
     problem: string,
     /** The JSON type that belongs there, if the value has another. */
     readonly wantedType?: string,
+    readonly missingKey?: string,
   ) {
     super(`${fieldName(path) || 'the top level'} ${problem}`);
   }
@@ -20,7 +21,8 @@ export function validate<Valid>(isValid: ValidateFunction<Valid>, value: unknown
   const [error] = isValid.errors as [ErrorObject];
   const steps = error.instancePath.split('/').slice(1);
   const path = steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step.replace(/~1/g, '/').replace(/~0/g, '~')));
-  throw new ShapeError([...at, ...path], describe(error), error.params.type as string | undefined);
+  const { type, missingProperty } = error.params as Record<string, string | undefined>;
+  throw new ShapeError([...at, ...path], describe(error), type, missingProperty);
 }
 
 function describe({ keyword, params, message = 'is not valid' }: ErrorObject): string {

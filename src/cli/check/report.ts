@@ -1,10 +1,11 @@
 import { relative } from 'node:path';
 import type { CheckReport, WorkloadReport } from '../../report/check/check.ts';
 import type { VolumePrediction } from '../../report/check/predictions.ts';
+import { groupBy } from '../../common/group-by.ts';
 import { count, printable } from '../../common/text.ts';
 import { STDIN } from '../../report/files/read.ts';
-import { describeObject } from '../../report/finding.ts';
-import { describePlace, describeSubject, formatFinding, paint, summarize } from '../findings.ts';
+import { describeObject, type ReportedFinding } from '../../report/finding.ts';
+import { describePlace, describeSubject, formatFinding, formatHeading, paint, summarize } from '../findings.ts';
 
 const ACTIONS: Record<VolumePrediction['action'], string> = {
   walk: 'takes a group',
@@ -14,19 +15,29 @@ const ACTIONS: Record<VolumePrediction['action'], string> = {
   unknown: 'not checked',
 };
 
-export function formatReport(report: CheckReport): string {
-  const warnings = new Map(
-    report.findings
-      .filter(({ severity }) => severity === 'warning')
-      .reverse()
-      .map(({ object, message }) => [object, message]),
-  );
-  const workloads = report.workloads.map((workload) => {
-    const isRepeated = warnings.get(workload.object)?.includes(workload.reason);
-    return formatWorkload(isRepeated ? { ...workload, reason: 'see its warning below' } : workload);
+export function formatReport(report: CheckReport, { verbose = false }: { verbose?: boolean }): string {
+  const findingsOn = groupBy(report.findings, ({ object }) => object);
+  const workloads = report.workloads.flatMap((workload) => {
+    const isRepeated = findingsOn.get(workload.object)?.some(({ message }) => message.includes(workload.reason));
+    if (!verbose && (isRepeated || !needsLook(workload))) return [];
+    return formatWorkload(isRepeated ? { ...workload, reason: 'see its finding below' } : workload);
   });
-  const sections = [workloads, report.findings.map(formatFinding), [conclusion(report)]];
+  const sections = [workloads, formatFindings(report.findings), [conclusion(report)]];
   return sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
+}
+
+/** Any other outcome has a finding, or leaves nothing to decide. */
+function needsLook({ mutated, outcome }: WorkloadReport): boolean {
+  return mutated === true || outcome === 'may-run-as-root';
+}
+
+/** One missing fact or one renderer may stand behind many findings. It is named once, below all of their places. */
+function formatFindings(findings: readonly ReportedFinding[]): string[] {
+  const groups = groupBy(findings, (finding) => (finding.severity === 'not-checked' ? finding.message : finding));
+  return [...groups.values()].map((group) => {
+    const lines = group.map((finding, index) => (index < group.length - 1 ? formatHeading : formatFinding)(finding));
+    return lines.join('\n');
+  });
 }
 
 function formatWorkload(workload: WorkloadReport): string {
@@ -40,7 +51,10 @@ function formatWorkload(workload: WorkloadReport): string {
   const subject = printable(describeObject(object) + (pod ? `, Pod ${pod}` : ''));
   const details = [
     `${outcome}: ${reason}`,
-    ...volumes.map((volume) => `volume ${volume.name} ${ACTIONS[volume.action]}: ${volume.reason}`),
+    ...volumes.map(
+      (volume) =>
+        `volume ${volume.name} ${ACTIONS[volume.action]}${volume.action === 'unknown' ? '' : `: ${volume.reason}`}`,
+    ),
     ...(assumes.length > 0 ? [`assuming that ${assumes.join(', and that ')}`] : []),
   ];
   const heading = `${paint('bold', describePlace(workload))}${subject}: ${verdict}`;
@@ -55,7 +69,7 @@ function conclusion({ objects, passedOver, findings, errors, facts }: CheckRepor
 }
 
 /** GitHub Actions' workflow commands, which become annotations on a pull request. */
-export function formatAnnotations(report: CheckReport, strict = false): string {
+export function formatAnnotations(report: CheckReport, { strict = false }: { strict?: boolean }): string {
   const levels = { violation: 'error', warning: 'warning', 'not-checked': strict ? 'error' : 'notice' };
   return [
     ...report.errors.map((error) => annotation('error', error, 'unreadable', error.message)),

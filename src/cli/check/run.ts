@@ -1,5 +1,5 @@
 import { check, type CheckReport } from '../../report/check/check.ts';
-import { readInput } from '../../report/check/input.ts';
+import { readInput, type Sources } from '../../report/check/input.ts';
 import { emptyWorld } from '../../report/check/applied.ts';
 import type { ClusterChoice } from '../../kube/credentials.ts';
 import { InputError } from '../../common/errors.ts';
@@ -10,9 +10,8 @@ import { readSettings } from '../settings-file.ts';
 import { describePlace, hasFailed } from '../findings.ts';
 import { formatAnnotations, formatReport } from './report.ts';
 
-export interface CheckOptions extends ClusterChoice {
-  filename: string[];
-  namespace?: string;
+export interface CheckOptions extends ClusterChoice, Sources {
+  verbose?: boolean;
   cluster?: boolean;
   strict?: boolean;
   config?: string;
@@ -26,10 +25,11 @@ const FORMATS = {
 };
 
 export async function runCheck(options: CheckOptions): Promise<void> {
+  if (!options.filename && !options.kustomize) throw new InputError('say what to check, with -f PATH or -k DIR');
   const settings = await readSettings(options.config);
   const report = await (options.cluster ? checkOnCluster : checkFiles)(options, settings);
   for (const error of report.errors) console.error(printable(`paasgate: ${describePlace(error)}${error.message}`));
-  console.log(FORMATS[options.output](report, options.strict));
+  console.log(FORMATS[options.output](report, options));
   if (report.errors.length > 0) process.exitCode = 2;
   else if (hasFailed(report.findings, options.strict)) process.exitCode = 1;
 }
@@ -37,7 +37,7 @@ export async function runCheck(options: CheckOptions): Promise<void> {
 async function checkFiles(options: CheckOptions, settings: Settings): Promise<CheckReport> {
   const flag = clusterFlagIn(options);
   if (flag) throw new InputError(`${flag} and the other flags that choose a cluster need --cluster`);
-  return check(await readInput(options.filename, options.namespace), emptyWorld(Date.now()), settings);
+  return check(await readInput(options), emptyWorld(Date.now()), settings);
 }
 
 async function checkOnCluster(options: CheckOptions, settings: Settings): Promise<CheckReport> {
@@ -46,6 +46,6 @@ async function checkOnCluster(options: CheckOptions, settings: Settings): Promis
     import('../../report/check/cluster.ts'),
   ]);
   const { client, namespace } = connect(options);
-  const input = await readInput(options.filename, options.namespace ?? namespace);
+  const input = await readInput({ ...options, namespace: options.namespace ?? namespace });
   return check(input, await readClusterWorld(client, input.entries, settings), settings);
 }

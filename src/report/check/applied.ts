@@ -55,7 +55,7 @@ export function applyTo(world: World, entries: readonly Entry[]): void {
 }
 
 export function placeOf({ document, at }: Entry): string {
-  return `${document.file}:${document.lineOf(at)}`;
+  return [document.file, document.lineOf(at)].filter(Boolean).join(':');
 }
 
 /** As `kubectl apply`: what others have set stays, and the fields that only the API server sets are its own. */

@@ -9,7 +9,7 @@ import { applyTo, type World } from './applied.ts';
 
 export interface WorkloadReport extends PodPrediction {
   file: string;
-  line: number;
+  line?: number;
   object: ObjectName;
 }
 
@@ -24,14 +24,14 @@ export interface CheckReport {
 
 /** Says what the webhook would, if the input were applied to the world. */
 export function check(
-  { entries, errors, templates, passedOver }: Input,
+  { entries, errors, unrendered, passedOver }: Input,
   world: World,
   settings: Settings,
 ): CheckReport {
   applyTo(world, entries);
   const tenancy = new TenancyCheck(world, entries, settings.paas);
   const predictions = predictWorkloads(world, entries, settings.fsGroup);
-  const findings = [...gapsIn(world.coverage), ...templates.map(unrendered), ...tenancy.configFindings];
+  const findings = [...gapsIn(world.coverage), ...unrendered, ...tenancy.configFindings];
   const workloads: WorkloadReport[] = [];
   for (const entry of entries) {
     const { kind, namespace, name, document, at } = entry;
@@ -46,9 +46,4 @@ export function check(
   }
   const facts = world.hasCluster ? 'cluster' : 'files';
   return { facts, objects: entries.length, passedOver, errors, findings, workloads };
-}
-
-function unrendered(file: string): ReportedFinding {
-  const message = 'These are Helm templates. Check them with: helm template CHART | paasgate check -f -';
-  return { severity: 'not-checked', rule: 'not-rendered', file, message };
 }

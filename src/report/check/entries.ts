@@ -12,6 +12,7 @@ import { isPaas, isPaasNs } from '../../policy/tenancy/objects.schema.ts';
 import type { Finding } from '../../policy/finding.ts';
 import type { ObjectName } from '../finding.ts';
 import { valueAt, WORKLOADS } from '../workloads.ts';
+import { checkIndentation } from './indentation.ts';
 import * as schemas from './objects.schema.ts';
 
 /** An object of a kind that paasgate reads. */
@@ -40,18 +41,27 @@ const OPERATOR_KINDS = ['Paas', 'PaasNS', 'PaasConfig'];
 export function entryOf({ object: written, document, at }: Manifest, namespace: string | undefined): Entry | undefined {
   const kind = knownKindOf(written);
   if (kind === undefined) return undefined;
+  checkIndentation(written);
   const object = validate(schemas.isObject, { ...(withoutNulls(written) as object), kind });
   checkShape(object);
   const fact = FACTS.get(kind);
   const { metadata } = object;
   const name = metadata.name || metadata.generateName;
-  if (!name) throw new ShapeError(['metadata'], 'must have a name');
+  if (!name) throw new ShapeError(['metadata'], 'must have a name', undefined, 'name');
   const isNamespaced = fact ? fact.isNamespaced === true : true;
   const isNamespaceGuessed = isNamespaced && !metadata.namespace && namespace === undefined;
   const home = isNamespaced ? metadata.namespace || (namespace ?? 'default') : undefined;
   Object.assign(metadata, { name, namespace: home });
   const findings = OPERATOR_KINDS.includes(kind) ? typosIn(written, kind) : [];
   return { kind, name, namespace: home, object, document, at, store: fact?.store, isNamespaceGuessed, findings };
+}
+
+export type Policy = 'paas' | 'fsGroup';
+
+export function policiesReading(kind: string): Policy[] {
+  if (kind === 'Namespace') return ['paas', 'fsGroup'];
+  if (/^paas(ns|config)?$/i.test(kind)) return ['paas'];
+  return FACTS.has(kind) || WORKLOADS.has(kind) ? ['fsGroup'] : [];
 }
 
 export function identityOf(entry: Entry): string {

@@ -1,49 +1,75 @@
 import { InputError } from '../../common/errors.ts';
 import { ShapeError } from '../../common/validate.ts';
 import { findFiles } from '../files/find.ts';
-import { type Manifest, readManifests, type Unreadable } from '../files/read.ts';
+import { realPath } from '../files/kustomization.ts';
+import { type Manifest, readManifests, TEMPLATE_HINT, type Unreadable } from '../files/read.ts';
+import type { ReportedFinding } from '../finding.ts';
 import { type Entry, entryOf } from './entries.ts';
+import { blameEmptyKey } from './indentation.ts';
+import { Overlays } from './overlays.ts';
+import { unrenderedChart, unrenderedObject, unrenderedOverlay } from './unrendered.ts';
+
+export interface Sources {
+  /** Files, folders, or "-". */
+  filename?: readonly string[];
+  /** Folders to render. */
+  kustomize?: readonly string[];
+  exclude?: readonly string[];
+  /** Stands in where a manifest has none. */
+  namespace?: string;
+}
 
 export interface Input {
   entries: Entry[];
   errors: Unreadable[];
-  /** Folders of Helm templates that were left out. */
-  templates: string[];
+  unrendered: ReportedFinding[];
   /** How many objects are of a kind that paasgate does not know. */
   passedOver: number;
 }
 
-/** `namespace` stands in where a manifest has none. */
-export async function readInput(paths: readonly string[], namespace: string | undefined): Promise<Input> {
-  const { files, templates, unreadable } = findFiles(paths);
-  const input: Input = { entries: [], errors: unreadable, templates, passedOver: 0 };
-  for (const file of files) {
-    for (const item of await readManifests(file)) {
-      if ('object' in item) add(item, namespace, input);
-      else input.errors.push(item);
-    }
+export async function readInput({ filename = [], kustomize = [], exclude = [], namespace }: Sources): Promise<Input> {
+  const isExcluded = exclude.length > 0 ? (await import('./exclude.ts')).excluder(exclude) : undefined;
+  const { files, templates, unreadable } = findFiles(filename, isExcluded);
+  const input: Input = { entries: [], errors: unreadable, unrendered: templates.map(unrenderedChart), passedOver: 0 };
+  const folders = new Map(kustomize.map((folder) => [realPath(folder), folder]));
+  const overlays = await Overlays.around(new Set(files.keys()), new Set(folders.keys()));
+  const objectFiles = [...files].filter(([real]) => overlays.holdsObjects(real));
+  for (const [real, path] of objectFiles) {
+    for (const item of overlays.asApplied(real, await readManifests(path))) add(item, namespace, input);
   }
+  for (const folder of folders.values()) {
+    const { renderManifests } = await import('./render.ts');
+    for (const item of await renderManifests(folder)) add(item, namespace, input);
+  }
+  for (const { file, isComponent } of overlays.toRender) {
+    input.unrendered.push(unrenderedOverlay(files.get(realPath(file)) ?? file, isComponent));
+  }
+
   // A renderer that fails prints nothing, and that must not pass for a clean result.
-  if (input.entries.length + input.errors.length + input.passedOver + templates.length === 0) {
-    throw new InputError(`found no Kubernetes object in ${paths.join(', ').replace(/^-$/, 'standard input')}`);
+  const { entries, errors, unrendered, passedOver } = input;
+  if (entries.length + errors.length + unrendered.length + passedOver === 0 && objectFiles.length === files.size) {
+    const where = [...filename, ...kustomize].join(', ').replace(/^-$/, 'standard input');
+    throw new InputError(`found no Kubernetes object in ${where}${exclude.length > 0 ? ' outside --exclude' : ''}`);
   }
   return input;
 }
 
-function add(manifest: Manifest, namespace: string | undefined, input: Input): void {
+function add(item: Manifest | Unreadable, namespace: string | undefined, input: Input): void {
+  if (!('object' in item)) return void input.errors.push(item);
   try {
-    const entry = entryOf(manifest, namespace);
+    const entry = entryOf(item, namespace);
+    const unrendered = entry ? undefined : unrenderedObject(item);
     if (entry) input.entries.push(entry);
+    else if (unrendered) input.unrendered.push(unrendered);
     else input.passedOver++;
   } catch (error) {
     if (!(error instanceof ShapeError)) throw error;
-    const { document, at } = manifest;
-    const hint =
-      error.wantedType === 'string' ? '. YAML reads words such as no, on and 1000 as text only in quotes' : '';
-    input.errors.push({
-      file: document.file,
-      line: document.lineOf([...at, ...error.path]),
-      message: error.message + hint,
-    });
+    input.errors.push(explain(blameEmptyKey(error, item.object), item));
   }
+}
+
+function explain({ path, message, wantedType }: ShapeError, { document, at }: Manifest): Unreadable {
+  const typeHint = wantedType === 'string' ? '. YAML reads words such as no, on and 1000 as text only in quotes' : '';
+  const hint = typeHint || (document.isTemplate ? TEMPLATE_HINT : '');
+  return { file: document.file, line: document.lineOf([...at, ...path]), message: message + hint };
 }

@@ -1,7 +1,7 @@
 // What fsGroup the Pods of each workload will get.
 import type { V1Pod } from '@kubernetes/client-node';
 import { keyOf } from '../../kube/store.ts';
-import { type FieldPath, quote } from '../../common/text.ts';
+import type { FieldPath } from '../../common/text.ts';
 import type { Action } from '../../policy/fsgroup/kubelet.ts';
 import { GROUP_ANNOTATION, INJECT_LABEL } from '../../policy/fsgroup/markers.ts';
 import { addsChangePolicy, groupGiven, type PodResult } from '../../policy/fsgroup/result.ts';
@@ -33,6 +33,8 @@ export interface PodPrediction {
   outcome: PodResult['outcome'] | 'exists' | 'not-checked';
   fsGroup?: number;
   fsGroupChangePolicy?: string;
+  /** The webhook changes the Pod. */
+  mutated?: true;
   reason: string;
   /** What was taken for granted, for lack of the facts. */
   assumes: string[];
@@ -111,7 +113,7 @@ function contestedClaims(cases: readonly Case[]): Set<string> {
 }
 
 function conclude(each: Case, contested: ReadonlySet<string>, world: World): PodPrediction {
-  const { entry, pod, name, result, lacking, unwatched } = each;
+  const { entry, name, result, lacking, unwatched } = each;
   const { outcome, reason } = result;
   const volumes = result.volumes.map((volume) => predictVolume(volume, lacking.get(volume)));
   const doubts = outcome === 'opted-out' ? [] : doubtsAbout(each, contested, world);
@@ -130,12 +132,19 @@ function conclude(each: Case, contested: ReadonlySet<string>, world: World): Pod
       entry.findings.push({ severity, rule, message, path: pathOfVolume(each, volume?.index) });
   }
   entry.findings.push(...doubts);
+  return { pod: name, outcome, ...groupOf(each), reason, assumes: assumptionsOf(each, world), volumes };
+}
+
+function groupOf({ pod, result, lacking }: Case): Pick<PodPrediction, 'fsGroup' | 'fsGroupChangePolicy' | 'mutated'> {
   const own = pod.spec?.securityContext;
-  const fsGroup = outcome === 'injected' ? result.group : own?.fsGroup;
+  const isInjected = result.outcome === 'injected';
   // Whether a Pod's own group gets a change policy depends on its volumes, too.
-  const fsGroupChangePolicy =
-    lacking.size === 0 && addsChangePolicy(result) ? 'OnRootMismatch' : own?.fsGroupChangePolicy;
-  return { pod: name, outcome, fsGroup, fsGroupChangePolicy, reason, assumes: assumptionsOf(each, world), volumes };
+  const addsPolicy = lacking.size === 0 && addsChangePolicy(result);
+  return {
+    fsGroup: isInjected ? result.group : own?.fsGroup,
+    fsGroupChangePolicy: addsPolicy ? 'OnRootMismatch' : own?.fsGroupChangePolicy,
+    mutated: isInjected || addsPolicy || undefined,
+  };
 }
 
 function predictVolume(volume: DataVolume, lacking: string | undefined): VolumePrediction {
@@ -151,7 +160,7 @@ function doubtsAbout(each: Case, contested: ReadonlySet<string>, { hasCluster }:
   const fix = hasCluster ? 'You may not read it.' : 'Add it to the files, or pass --cluster.';
   if (lacking.size > 0 || result.outcome === 'kept') {
     return [...lacking].map(([volume, needed]) =>
-      doubt(volume, 'facts-lacking', `What fsGroup does to volume ${quote(volume.name)} depends on ${needed}. ${fix}`),
+      doubt(volume, 'facts-lacking', `What fsGroup does to the volume depends on ${needed}. ${fix}`),
     );
   }
   if (unwatched.length > 0)

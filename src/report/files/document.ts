@@ -13,7 +13,8 @@ export class Document {
 
   constructor(
     readonly file: string,
-    readonly firstLine: number,
+    /** Undefined for rendered text, whose lines are in no file. */
+    readonly firstLine: number | undefined,
     readonly text: string,
   ) {}
 
@@ -22,13 +23,20 @@ export class Document {
   }
 
   /** The line on which the content begins, after any comments. */
-  get line(): number {
-    return this.firstLine + linesIn(this.text.slice(0, Math.max(0, this.text.search(/^[^\S\n]*[^\s#]/m))));
+  get line(): number | undefined {
+    return (
+      this.firstLine && this.firstLine + linesIn(this.text.slice(0, Math.max(0, this.text.search(/^[^\S\n]*[^\s#]/m))))
+    );
+  }
+
+  /** It has the marks of Go templates, Jinja, ERB or envsubst. */
+  get isTemplate(): boolean {
+    return this.firstLine !== undefined && /\{[{%]|<%|\$\{?[A-Za-z]/.test(this.text);
   }
 
   /** The line of a field, or of the nearest one above it that is written out. */
-  lineOf(path: FieldPath): number {
-    if (path.length === 0) return this.line;
+  lineOf(path: FieldPath): number | undefined {
+    if (path.length === 0 || !this.firstLine) return this.line;
     // Few documents ever need their lines, so those are parsed a second time.
     const { documents, members } = (this.outline ??= outlineOf(this.text, OPTIONS));
     let [value, found]: [unknown, Member | undefined] = [documents[0], undefined];
@@ -51,11 +59,11 @@ function linesIn(text: string): number {
 }
 
 /** kubectl cuts a file at each `---` line before it parses, so no anchor or fault reaches into the next document. */
-export function* documentsOf(file: string, text: string): Generator<Document> {
+export function* documentsOf(file: string, text: string, hasLines = true): Generator<Document> {
   let line = 1;
   for (const part of text.split(/^\uFEFF?---(?=[ \t]*(?:#|$))/m).flatMap(splitJsonStream)) {
     // Files that were joined with `cat` keep their byte order marks.
-    yield new Document(file, line, part.replace(/^\uFEFF/m, ''));
+    yield new Document(file, hasLines ? line : undefined, part.replace(/^\uFEFF/m, ''));
     line += linesIn(part);
   }
 }

@@ -1,14 +1,15 @@
 import { text as textOf } from 'node:stream/consumers';
 import { YAMLException } from 'js-yaml';
 import { messageOf } from '../../common/errors.ts';
-import { causeOf, textChunksOf } from '../../common/read-text.ts';
+import { causeOf, readText, textChunksOf } from '../../common/read-text.ts';
 import type { FieldPath } from '../../common/text.ts';
 import { isMap } from '../../common/untyped.ts';
 import { type Document, documentsOf } from './document.ts';
 import { Expander, LimitError } from './expand.ts';
 
-const MAX_FILE_MIB = 64;
+export const MAX_FILE_MIB = 64;
 export const STDIN = '<stdin>';
+export const TEMPLATE_HINT = '. If this is a template, render it first, or leave it out with --exclude';
 
 /** An object with a `kind`, and where it is written. */
 export interface Manifest {
@@ -34,9 +35,23 @@ export async function readManifests(path: string): Promise<Iterable<Manifest | U
   }
 }
 
-export function* manifestsIn(file: string, text: string): Generator<Manifest | Unreadable> {
+/** The documents of a file whose faults are reported elsewhere. With a fault, it has none. */
+export async function readValues(path: string): Promise<unknown[]> {
+  return valuesIn(await readText(path, MAX_FILE_MIB).catch(() => ''));
+}
+
+export function valuesIn(text: string): unknown[] {
   const expander = new Expander(text);
-  for (const document of documentsOf(file, text)) {
+  try {
+    return [...documentsOf('', text)].map((document) => expander.expand(document.parse())).filter(Boolean);
+  } catch {
+    return [];
+  }
+}
+
+export function* manifestsIn(file: string, text: string, hasLines = true): Generator<Manifest | Unreadable> {
+  const expander = new Expander(text);
+  for (const document of documentsOf(file, text, hasLines)) {
     try {
       yield* unpack(expander.expand(document.parse()), document, []);
     } catch (error) {
@@ -53,7 +68,8 @@ function unpack(value: unknown, document: Document, at: FieldPath): Manifest[] {
   }
   if (!isMap(value)) return [];
   if (typeof value.kind !== 'string') {
-    if (value.apiVersion && value.metadata) throw new Error('it has an apiVersion and metadata, but no kind');
+    if (value.apiVersion && value.metadata !== undefined)
+      throw new Error('it has an apiVersion and metadata, but no kind');
     return [];
   }
   const { apiVersion, kind, items } = value;
@@ -65,9 +81,9 @@ function unpack(value: unknown, document: Document, at: FieldPath): Manifest[] {
 
 function explain(error: unknown, document: Document): Unreadable {
   const { file, firstLine, text } = document;
-  const hint = text.includes('{{') ? '. If this is a template, render it first' : '';
+  const hint = document.isTemplate ? TEMPLATE_HINT : '';
   const { reason = messageOf(error), mark }: Partial<YAMLException> = error instanceof YAMLException ? error : {};
-  if (!mark) return { file, line: document.line, message: reason + hint };
+  if (!mark || !firstLine) return { file, line: document.line, message: reason + hint };
   const line = firstLine + Math.min(mark.line, text.trimEnd().split('\n').length - 1);
   return { file, line, message: `${reason} (the fault in the YAML is on this line or just above)${hint}` };
 }

@@ -26,7 +26,7 @@ async function looksAt(sketch: string) {
   const find = stores.paasNs.find.bind(stores.paasNs);
   let looks = 0;
   stores.paasNs.find = (term) => new Proxy(find(term), { get: (items, key) => (looks++, items[key]) });
-  check(await readInput([folderWith({ 'all.yaml': yaml(objects) })], undefined), world, withDefaults());
+  check(await readInput({ filename: [folderWith({ 'all.yaml': yaml(objects) })] }), world, withDefaults());
   const allPaasNs = objects
     .filter(({ kind }) => kind === 'PaasNS')
     .map((one) => readPaasNs(one, one.metadata.namespace));

@@ -23,7 +23,7 @@ export function folderWith(files: Record<string, string | Buffer>) {
 /** The report on objects, or on a file's text, without a cluster. */
 export async function checked(content: object[] | string, { settings = {}, namespace = undefined } = {}) {
   const dir = folderWith({ 'all.yaml': typeof content === 'string' ? content : yaml(content) });
-  return check(await readInput([dir], namespace), emptyWorld(Date.now()), withDefaults(settings));
+  return check(await readInput({ filename: [dir], namespace }), emptyWorld(Date.now()), withDefaults(settings));
 }
 
 /** Each finding as `severity rule name`, sorted. */

@@ -1,0 +1,50 @@
+// The findings on input that only says how to make objects.
+import { dirname } from 'node:path';
+import { textAt } from '../../common/untyped.ts';
+import type { Manifest } from '../files/read.ts';
+import type { ReportedFinding } from '../finding.ts';
+
+const CHART = 'helm template CHART --values VALUES';
+const ARGO = 'argocd app manifests APP';
+
+/** By `group/kind`, the objects that stand for other objects, and the command that prints those. */
+const RENDERERS = new Map([
+  ['helm.toolkit.fluxcd.io/HelmRelease', CHART],
+  ['helm.fluxcd.io/HelmRelease', CHART],
+  ['helm.cattle.io/HelmChart', CHART],
+  ['kustomize.toolkit.fluxcd.io/Kustomization', 'flux build kustomization NAME --path PATH'],
+  ['argoproj.io/Application', ARGO],
+  ['argoproj.io/ApplicationSet', ARGO],
+  ['template.openshift.io/Template', 'oc process --local -f FILE'],
+]);
+
+export function unrenderedObject({ object, document, at }: Manifest): ReportedFinding | undefined {
+  const { kind } = object;
+  const command = RENDERERS.get(`${textAt(object, 'apiVersion').split('/')[0] ?? ''}/${kind}`);
+  if (!command) return undefined;
+  const name = textAt(object, 'metadata', 'name');
+  const namespace = textAt(object, 'metadata', 'namespace') || undefined;
+  const message = `What it deploys is not in the object. Check that with: ${command} | paasgate check -f -`;
+  return { ...notRendered(document.file, message), line: document.lineOf(at), object: { kind, namespace, name } };
+}
+
+export function unrenderedChart(templates: string): ReportedFinding {
+  const command = `helm template ${shellWord(dirname(templates))} | paasgate check -f -`;
+  return notRendered(templates, `These are Helm templates. Check them with: ${command}`);
+}
+
+export function unrenderedOverlay(file: string, isComponent: boolean): ReportedFinding {
+  const message = isComponent
+    ? 'A component changes the objects of the overlay that uses it. Check that with: paasgate check -k OVERLAY'
+    : `Only kustomize can tell what its objects will be. Check them with: paasgate check -k ${shellWord(dirname(file))}`;
+  return notRendered(file, message);
+}
+
+function notRendered(file: string, message: string): ReportedFinding {
+  return { severity: 'not-checked', rule: 'not-rendered', file, message };
+}
+
+/** People paste these commands. */
+function shellWord(path: string): string {
+  return /^[\w./+@][-\w./+@]*$/.test(path) ? path : `'${path.replace(/^-/, './-').replaceAll("'", `'\\''`)}'`;
+}
