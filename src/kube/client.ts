@@ -108,12 +108,15 @@ export class Client {
     this.agent = options.agent as Agent;
     const contentType = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
     const allHeaders = { accept: 'application/json', 'content-type': contentType, 'user-agent': 'paasgate' };
-    Object.assign(allHeaders, options.headers, headers);
+    const payload = body === undefined ? undefined : JSON.stringify(body);
+    // Node gives the body of a DELETE no length. The API server would ignore it, and take it for the next request.
+    const length = payload && { 'content-length': Buffer.byteLength(payload) };
+    Object.assign(allHeaders, length, options.headers, headers);
     return new Promise((resolve, reject) => {
       const sent = request(url, { ...options, method, headers: allHeaders, signal }, resolve).on('error', reject);
       // AbortSignal.any would do, but on Node 20 it leaks, and lets a timeout be collected before it fires.
       const timer = timeoutMs && setTimeout(() => sent.destroy(new Error('no answer in time')), timeoutMs);
-      sent.on('close', () => clearTimeout(timer)).end(body === undefined ? undefined : JSON.stringify(body));
+      sent.on('close', () => clearTimeout(timer)).end(payload);
     });
   }
 

@@ -29,6 +29,15 @@ t.test('reuses its connection', async (t) => {
   t.ok((await socketOfCall()) === (await socketOfCall()));
 });
 
+t.test('a deletion carries its preconditions, and leaves its connection fit for the next call', async (t) => {
+  const path = '/api/v1/namespaces/default/configmaps';
+  const { metadata } = await cluster.must('POST', path, { metadata: { name: 'kept' } });
+  const remove = (uid: string) => client.call(`${path}/kept`, { method: 'DELETE', body: { preconditions: { uid } } });
+  await t.rejects(remove('another-é'), { status: 409 });
+  await remove(metadata.uid);
+  t.equal(await client.find(`${path}/kept`), undefined);
+});
+
 t.test("a kubeconfig's tokenFile counts from the moment that it is replaced", async (t) => {
   const file = join(cluster.dir, 'token');
   writeFileSync(file, 'expired\n');

@@ -16,7 +16,9 @@ export function agentFor({ ca, cert, key }: { ca: string; cert?: string; key?: s
 /** One HTTPS call. An object is sent as JSON, and a JSON answer is parsed. */
 export async function send(url: string, { body, ...options }: RequestOptions & { body?: unknown } = {}) {
   const payload = body === undefined || typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body);
-  const headers = { 'content-type': 'application/json', ...options.headers };
+  // Node gives the body of a DELETE no length.
+  const length = options.method === 'DELETE' && payload && { 'content-length': Buffer.byteLength(payload) };
+  const headers = { 'content-type': 'application/json', ...length, ...options.headers };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     request(url, { method: body === undefined ? 'GET' : 'POST', ...options, headers }, resolve)
       .on('error', reject)
