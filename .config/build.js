@@ -38,6 +38,8 @@ const { outputFiles } = await build({
   splitting: true,
   format: 'esm',
   legalComments: 'linked',
+  // client-node loads Node's own punycode, which warns on each start. The warning names this package as the cure.
+  alias: { punycode: 'punycode/' },
   plugins: [precompileSchemas],
 });
 

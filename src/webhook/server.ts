@@ -26,6 +26,13 @@ interface Call {
   Querystring: { timeout?: string };
 }
 
+/** No route has a schema. Without this option Fastify loads its schema compilers all the same. */
+const schemaController = { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } };
+
+function noSchemas(): never {
+  throw new Error('no route has a schema');
+}
+
 export interface ServerOptions extends TlsFiles {
   pathSecretsDir?: string;
   host: string;
@@ -83,6 +90,7 @@ function webhookServer(
 ): FastifyInstance<Server> {
   const { metrics, log } = parts;
   const app = Fastify({
+    schemaController,
     // The API server also keeps connections that it has not used yet, and the wait for headers covers those.
     https: { ...tls, requestCert: tls.ca !== undefined, handshakeTimeout: HANDSHAKE_MS, headersTimeout: KEEP_ALIVE_MS },
     keepAliveTimeout: KEEP_ALIVE_MS,
@@ -143,7 +151,7 @@ function explain(error: Error, code: number): string {
 
 /** `whyNotReady` returns undefined when requests should come here. */
 function statusServer({ registry }: Metrics, whyNotReady: () => string | undefined): FastifyInstance {
-  return Fastify({ forceCloseConnections: true, requestTimeout: 10_000 })
+  return Fastify({ schemaController, forceCloseConnections: true, requestTimeout: 10_000 })
     .get('/healthz', () => 'ok')
     .get('/readyz', (_request, reply) => {
       const cause = whyNotReady();

@@ -1,5 +1,4 @@
 // `node-age set` and `node-age restore`.
-import { setFlagsFromString } from 'node:v8';
 import { InputError, messageOf } from '../../common/errors.ts';
 import { count, printable, quote } from '../../common/text.ts';
 import type { ClusterChoice } from '../../kube/credentials.ts';
@@ -42,8 +41,6 @@ export async function set(name: string, time: string, flags: WriteFlags): Promis
 }
 
 export async function restore(flags: RestoreFlags): Promise<void> {
-  // A restore allocates mostly short-lived objects, for which Node 24 would grow its heap by over 100 MiB.
-  setFlagsFromString('--semi-space-growth-factor=1');
   const ages = await readAgesFiles(flags.filename, currentTime());
   const picked = new Set(flags.node?.flatMap((names) => names.split(',')) ?? ages.keys());
   for (const name of picked) {
