@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { parse } from 'yaml';
 import { InputError } from '../../src/common/errors.ts';
 import { readSettings } from '../../src/cli/settings-file.ts';
 import { withDefaults } from '../../src/policy/settings.ts';
 import { tempDir } from '../support/processes.ts';
+import { parse } from '../support/yaml.ts';
 
 const file = join(tempDir(), 'settings.yaml');
 function read(content: string | Buffer) {

@@ -2,7 +2,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, normalize } from 'node:path';
 import t from 'tap';
-import { parse } from 'yaml';
 import { RULES } from '../../src/policy/finding.ts';
 import { withDefaults } from '../../src/policy/settings.ts';
 import { workload } from '../report/check/support.ts';
@@ -13,6 +12,7 @@ import { installPaasCrds } from '../support/crds.ts';
 import { claim, namespace, pod } from '../support/objects.ts';
 import { eventually, root, run, tempDir, tool } from '../support/processes.ts';
 import { create, register, startWebhook } from '../support/webhook.ts';
+import { parse } from '../support/yaml.ts';
 
 const read = (file: string) => readFileSync(join(root, file), 'utf8');
 const filesIn = (dir: string, extension: string) =>

@@ -4,7 +4,6 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import t from 'tap';
-import { stringify } from 'yaml';
 import { readEncryptionKeys } from '../../src/node-age/encryption-config.ts';
 import { openRecord } from '../../src/node-age/encryption.ts';
 import { RecordError } from '../../src/node-age/record.ts';
@@ -12,6 +11,7 @@ import { keyOf, nodesOf, OLD, rawAccess, seconds, workplace } from '../node-age/
 import { startCluster } from '../support/cluster.ts';
 import { startEtcd } from '../support/etcd.ts';
 import { eventually } from '../support/processes.ts';
+import { stringify } from '../support/yaml.ts';
 
 const etcd = await startEtcd();
 const admin = workplace(etcd);

@@ -2,7 +2,6 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { parse } from 'yaml';
 import { NodeStore } from '../../src/node-age/node-store.ts';
 import {
   bareRecord,
@@ -22,6 +21,7 @@ import { paasgate } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { isKine, startEtcd } from '../support/etcd.ts';
 import { eventually } from '../support/processes.ts';
+import { parse } from '../support/yaml.ts';
 
 const etcd = await startEtcd(3);
 const cluster = await startCluster({ etcd });

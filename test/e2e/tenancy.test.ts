@@ -1,11 +1,11 @@
 import t from 'tap';
-import { stringify } from 'yaml';
 import { paasgate } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds, removePaasCrds } from '../support/crds.ts';
 import * as objects from '../support/objects.ts';
 import { eventually } from '../support/processes.ts';
 import { create, register, startWebhook } from '../support/webhook.ts';
+import { stringify } from '../support/yaml.ts';
 
 const { claim, csiDriver, namespace, pathOf, pod, storageClass } = objects;
 const cluster = await startCluster();

@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { json } from 'node:stream/consumers';
 import t from 'tap';
-import { stringify } from 'yaml';
 import { startCluster } from '../support/cluster.ts';
 import {
   claim,
@@ -19,6 +18,7 @@ import {
 import { eventually } from '../support/processes.ts';
 import { admit as admitOn, untilReconciled } from '../support/storage.ts';
 import { create, register, startWebhook } from '../support/webhook.ts';
+import { stringify } from '../support/yaml.ts';
 
 const cluster = await startCluster();
 const webhook = await startWebhook(cluster);

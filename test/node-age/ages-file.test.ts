@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { parse, stringify } from 'yaml';
 import { InputError } from '../../src/common/errors.ts';
 import { readAgesFiles } from '../../src/node-age/ages-file.ts';
 import { formatAges } from '../../src/node-age/ages.ts';
 import { formatTime } from '../../src/node-age/time.ts';
-import { tempDir } from '../support/processes.ts';
+import { mustRun, tempDir, tool } from '../support/processes.ts';
 import { OLD, OLDER, seconds } from './support.ts';
+import { stringify } from '../support/yaml.ts';
 
 const dir = tempDir();
 async function read(...texts: (string | Buffer)[]) {
@@ -32,7 +32,7 @@ const node = (name: string, creationTimestamp: string) => ({
 });
 const nodes = [node('1234', OLD), node('b', OLDER)];
 const list = { apiVersion: 'v1', items: nodes, kind: 'List' };
-const kubectlYaml = (value: object) => stringify(value, { indentSeq: false });
+const kubectlYaml = (value: object) => stringify(value, { noArrayIndent: true });
 
 t.test('files as people keep them', async (t) => {
   for (const [form, text] of Object.entries({
@@ -71,7 +71,9 @@ t.test('names that look like something else stay names, for other YAML readers t
   t.same(await read(names.map((name) => `${name}: ${OLD}\n`).join('')), expected);
   const saved = formatAges(new Map(names.map((name) => [name, seconds(OLD)])));
   t.same(await read(saved), expected);
-  t.same(parse(saved, { version: '1.1' }), expected);
+  const document = `apiVersion: v1\nkind: Any\ndata:\n${saved.replace(/^/gm, '  ')}`;
+  const toJson = ['patch', '--local', '-f', '-', '--type=merge', '-p', '{}', '-o', 'json'];
+  t.same(JSON.parse(await mustRun(tool('kubectl'), toJson, { input: document })).data, expected, 'as YAML 1.1');
 });
 
 t.test('a faulty file is an error that names the cause', async (t) => {

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { parse } from 'yaml';
 import { UndoFile } from '../../src/node-age/undo-file.ts';
 import { tempDir } from '../support/processes.ts';
 import { OLD, seconds } from './support.ts';
+import { parse } from '../support/yaml.ts';
 
 for (const choice of ['undo.yaml', 'folder/']) {
   t.test(`runs that share ${choice} at one moment each keep their own file`, async (t) => {

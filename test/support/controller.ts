@@ -1,11 +1,11 @@
 // Runs `paasgate controller` against a test cluster, with the RBAC and the admission policies that ship.
 import { join } from 'node:path';
-import { parseAllDocuments } from 'yaml';
 import type { Cluster } from './cluster.ts';
 import { installPaasCrds } from './crds.ts';
 import { collectionOf, namespace } from './objects.ts';
 import { eventually, root } from './processes.ts';
 import { startWebhook, type WebhookOptions } from './webhook.ts';
+import { parseAll } from './yaml.ts';
 
 export const CONTROLLER_USER = 'system:serviceaccount:paasgate-system:paasgate-controller';
 const INSTALLED_KINDS = /^(Namespace|ServiceAccount|(Cluster)?Role(Binding)?|ValidatingAdmissionPolicy(Binding)?)$/;
@@ -14,7 +14,7 @@ const INSTALLED_KINDS = /^(Namespace|ServiceAccount|(Cluster)?Role(Binding)?|Val
 export async function installController(cluster: Cluster, { crds = true } = {}) {
   if (crds) await installPaasCrds(cluster);
   const text = await cluster.mustKubectl(['kustomize', join(root, 'manifests/with-controller')]);
-  for (const object of parseAllDocuments(text).map((document) => document.toJS())) {
+  for (const object of parseAll(text)) {
     if (!INSTALLED_KINDS.test(object.kind)) continue;
     const { status, body } = await cluster.request('POST', collectionOf(object), object);
     if (status >= 300 && status !== 409) throw new Error(`${object.kind} ${object.metadata.name}: ${body.message}`);

@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parse } from 'yaml';
 import type { Cluster } from './cluster.ts';
 import { GROUP } from './objects.ts';
 import { eventually, root } from './processes.ts';
+import { parse } from './yaml.ts';
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
 

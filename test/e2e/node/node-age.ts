@@ -1,7 +1,6 @@
 // The steps of docs/node-age-job.md, on a node whose files are laid out as each distribution does.
 import { chmodSync, chownSync, cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { parse, stringify } from 'yaml';
 import { type Distro, PRESETS } from '../../../src/node-age/presets.ts';
 import { bridgeToSocket } from '../../node-age/support.ts';
 import { bin } from '../../support/cli.ts';
@@ -9,6 +8,7 @@ import { eventually, mustRun } from '../../support/processes.ts';
 import { copyManifests } from '../install/copy.ts';
 import { ADDRESS, BUSYBOX, NODE, type NodeCluster, STATIC_PODS } from './node-cluster.ts';
 import { SLOW } from './workloads.ts';
+import { parse, stringify } from '../../support/yaml.ts';
 
 const FILES = '/var/lib/paasgate';
 const CONTROL_PLANE = 'node-role.kubernetes.io/control-plane';
