@@ -13,6 +13,7 @@ const LEASES = {
   plural: 'leases',
   selectors: { labelSelector: LABEL },
 };
+/** Also how long an expired reservation is kept: longer than a watch can be silent unnoticed. */
 const SWEEP_MS = 30_000;
 
 export interface Reservation {
@@ -20,6 +21,8 @@ export interface Reservation {
   name: string;
   holder: string;
   seconds: number;
+  /** Another holder's, which has expired and has come to nothing. */
+  replaces?: Holding;
 }
 
 export interface Holding {
@@ -41,14 +44,15 @@ export class Reservations {
     private readonly log: Logger,
   ) {}
 
-  /** Takes the reservation or renews it, unless another holder has it. Resolves to who holds it then. */
+  /** Takes the reservation or renews it, unless another holder has it, expired or not. Resolves to who holds it then. */
   take(wanted: Reservation, signal?: AbortSignal): Promise<Holding> {
     const before = this.held.get(wanted.name)?.catch(() => undefined);
     const holding = Promise.resolve(before).then((known) => {
-      const leftMs = (known?.expiresAt ?? 0) - Date.now();
+      if (!known) return this.store(wanted, signal);
+      const leftMs = known.expiresAt - Date.now();
       // A holder's burst of requests shares one write.
-      const isSettled = leftMs > (known?.holder === wanted.holder ? wanted.seconds * 750 : 0);
-      return known && isSettled ? known : this.store(wanted, signal);
+      if (leftMs > (known.holder === wanted.holder ? wanted.seconds * 750 : 0)) return known;
+      return this.store(wanted, signal, known);
     });
     this.held.set(wanted.name, holding);
     setTimeout(() => this.held.get(wanted.name) === holding && this.held.delete(wanted.name), SWEEP_MS).unref();
@@ -83,12 +87,14 @@ export class Reservations {
     }
   }
 
-  private async store(wanted: Reservation, signal?: AbortSignal): Promise<Holding> {
-    const { name, holder, seconds } = wanted;
-    for (let stored: V1Lease | undefined; ; stored = await this.find(name, signal)) {
+  /** `known` stands in for the Lease where none may be stored. */
+  private async store(wanted: Reservation, signal?: AbortSignal, known?: Holding): Promise<Holding> {
+    const { name, holder, seconds, replaces } = wanted;
+    let stored = known && (await this.find(name, signal));
+    for (; ; stored = await this.find(name, signal)) {
       const now = Date.now();
-      const theirs = stored && holdingOf(stored);
-      if (theirs && theirs.holder !== holder && theirs.expiresAt > now) return theirs;
+      const theirs = stored ? holdingOf(stored) : known;
+      if (theirs && theirs.holder !== holder && theirs.expiresAt > (replaces?.expiresAt ?? 0)) return theirs;
       if (await this.write(wanted, stored, signal)) return { holder, expiresAt: now + 1000 * seconds };
     }
   }
@@ -133,7 +139,7 @@ export class Reservations {
     await list(client, LEASES, { namespace }, (leases: V1Lease[]) => {
       for (const lease of leases) {
         const { name, resourceVersion } = lease.metadata ?? {};
-        if (holdingOf(lease).expiresAt < Date.now()) expired.push({ name, resourceVersion });
+        if (holdingOf(lease).expiresAt + SWEEP_MS < Date.now()) expired.push({ name, resourceVersion });
       }
     });
     for (const { name, resourceVersion } of expired) {

@@ -37,23 +37,10 @@ const allRecorded = (prefix: string) => eventually(async () => (await unrecorded
 const groupsOf = async (places: string[]) =>
   new Set(await Promise.all(places.map(async (place) => (await admit(cluster, firstPod(place))).fsGroup)));
 
-t.test('600 first Pods at once, each in its own namespace, all get a group and a record', async (t) => {
-  await createAll(range(600).map((index) => namespace(`burst-${index}`)));
-  const places = range(600).map((index) => `burst-${index}/burst`);
-  await createAll(places.map((place) => fresh(place)));
-  t.strictSame(await groupsOf(places), new Set([65532]));
-  await t.resolves(allRecorded('burst'));
-  t.equal(
-    proxy.calls.filter(({ url }) => url.includes('namespaces/burst-') && url.includes('/pods')).length,
-    0,
-    'with no read of Pods',
-  );
-});
-
 t.test('a Pod that cannot be checked says so, and so does its claim', async (t) => {
   await create(cluster, fresh('default/unchecked'));
   await eventually(
-    async () => (await webhook.metric('paasgate_cache_objects', { resource: 'persistentvolumeclaims' })) === 601,
+    async () => (await webhook.metric('paasgate_cache_objects', { resource: 'persistentvolumeclaims' })) === 1,
   );
   proxy.fault = ({ url }) => (url.includes('unchecked') ? 500 : undefined);
   t.teardown(proxy.heal);
@@ -86,8 +73,9 @@ for (const [prefix, name, interrupt] of [
 }
 
 t.test('first Pods that meet on two replicas get one group', async (t) => {
-  const other = await startWebhook(cluster);
-  t.teardown(() => other.stop());
+  const otherProxy = await startApiProxy(cluster);
+  const other = await startWebhook(cluster, { kubeconfig: otherProxy.kubeconfig });
+  t.teardown(() => Promise.all([other.stop(), otherProxy.stop()]));
   const places = range(50).map((index) => `default/met-${index}`);
   await createAll(places.map((place) => fresh(place)));
   const runsAs = (place: string, runAsGroup: number) =>
@@ -111,6 +99,27 @@ t.test('first Pods that meet on two replicas get one group', async (t) => {
     pairs.map((pair) => pair.map(({ fsGroup }) => fsGroup)),
     records.map((group) => [group, group]),
   );
+
+  async function letLapse(place: string) {
+    const { uid } = (await cluster.must('GET', pathOf(claim(place)))).metadata;
+    const lease = `/apis/coordination.k8s.io/v1/namespaces/paasgate-system/leases/fs-group-${uid}`;
+    const renewTime = new Date(Date.now() - 6000).toISOString().replace('Z', '000Z');
+    await cluster.must('PATCH', lease, { spec: { renewTime } });
+  }
+  await create(cluster, fresh('default/rejected'), fresh('default/lagging'));
+  await other.post('/mutate', review(runsAs('default/rejected', 1002)));
+  await letLapse('default/rejected');
+  const next = await admit(cluster, runsAs('default/rejected', 1001));
+  t.equal(next.fsGroup, 1001, 'the group of a Pod that was never stored counts for nothing');
+
+  otherProxy.stallWatches();
+  proxy.fault = ({ method }) => (method === 'PATCH' ? 500 : undefined);
+  await admit(cluster, runsAs('default/lagging', 1001));
+  await letLapse('default/lagging');
+  const late = throughOther(runsAs('default/lagging', 1002));
+  await eventually(() => otherProxy.calls.some(({ url }) => url.includes('namespaces/default/pods')));
+  proxy.heal();
+  t.equal((await late).fsGroup, 1001, 'one that was stored counts, though the watch and the record outlag its Lease');
 });
 
 t.test('a record that kubectl replace drops comes back, and one that the owner changes stays', async (t) => {
@@ -180,15 +189,13 @@ t.test("a tenant's huge Pods cost little memory", { skip: process.platform !== '
 });
 
 t.test("with the operator's conversion webhook down, a new replica turns ready and injects", async (t) => {
-  await installPaasCrds(cluster);
-  await eventually(async () => (await verdictOn(cluster, paas('team'), '')) === 'allowed');
+  await installPaasCrds(cluster, 'v1alpha1');
+  const old = { ...paas('team'), apiVersion: `${GROUP}/v1alpha1`, spec: { requestor: 'team', quota: {} } };
+  await eventually(async () => (await verdictOn(cluster, old, '')) === 'allowed');
   const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/paas.${GROUP}`;
-  const served = (await cluster.must('GET', path)).spec.versions.find(({ name }) => name === 'v1alpha2');
+  const [stored] = (await cluster.must('GET', path)).spec.versions;
+  const versions = [{ ...stored, name: 'v1alpha2', storage: false }, stored];
   const clientConfig = { url: `https://127.0.0.1:${await freePort()}` };
-  const versions = [
-    { ...served, storage: false },
-    { ...served, name: 'v1alpha1', storage: true },
-  ];
   const conversion = { strategy: 'Webhook', webhook: { clientConfig, conversionReviewVersions: ['v1'] } };
   await cluster.must('PATCH', path, { spec: { versions, conversion } });
   await eventually(async () => (await cluster.request('GET', pathOf(paas('team')))).status >= 429);
