@@ -14,6 +14,14 @@ node_modules/.installed: package-lock.json .taprc
 tools:
 	@test/support/fetch-tools.sh .tools
 
+.PHONY: helm
+helm:
+	@test/support/fetch-helm.sh .tools
+
+.PHONY: manifests
+manifests: node_modules/.installed helm ## Write the kustomize folders and the values schema, from the chart
+	@$(TSX) test/tools/manifests/main.ts
+
 .PHONY: build
 build: node_modules/.installed ## Build dist/paasgate.js
 	@npm run --silent build
@@ -32,7 +40,7 @@ lint: node_modules/.installed ## Run ESLint, Prettier's check and the type check
 	npm run --silent typecheck
 
 .PHONY: test
-test: lint build tools ## Run the lint, the type check and the tests; TESTS=path picks some
+test: lint build tools helm ## Run the lint, the type check and the tests; TESTS=path picks some
 	npx tap $(TESTS)
 
 .PHONY: bench
@@ -83,18 +91,19 @@ test-package: node_modules/.installed tools ## Install the package from an archi
 	"$$(command -v micromamba || echo conda)" create --yes --prefix $(CURDIR)/.tools/node24 --override-channels --channel conda-forge nodejs=24
 
 .PHONY: test-node
-test-node: build tools .tools/node24/bin/node ## Test the image and the manifests on a real kubelet; needs root
+test-node: build tools helm .tools/node24/bin/node ## Test the image and the manifests on a real kubelet; needs root
 	test/e2e/node/sandbox/run.sh npx tap test/e2e/node/suite.ts
 
 IMAGE_FILE := manifests/image/kustomization.yaml
-IMAGE := $(shell sed -n 's/^ *newName: //p' $(IMAGE_FILE))
+IMAGE := $(shell sed -n 's/^ *newName: //p' $(IMAGE_FILE)):$(shell sed -n 's/^ *newTag: //p' $(IMAGE_FILE) | tr -d "'")
+IMAGE_TAG = $(or $(word 2,$(subst :, ,$(notdir $(IMAGE)))),latest)
 CONTAINER_TOOL ?= docker
 
 .PHONY: image
 image: ## Build the image; IMAGE=name:tag names it, in the manifests too
 	$(CONTAINER_TOOL) build --tag '$(IMAGE)' $(IMAGE_FLAGS) .
-	@grep -qxF '    newName: $(IMAGE)' $(IMAGE_FILE) || \
-	  { sed -i.old 's|newName: .*|newName: $(IMAGE)|' $(IMAGE_FILE) && rm $(IMAGE_FILE).old; }
+	@sed -i.old -e 's|newName: .*|newName: $(IMAGE:%:$(IMAGE_TAG)=%)|' -e "s|newTag: .*|newTag: '$(IMAGE_TAG)'|" $(IMAGE_FILE)
+	@rm $(IMAGE_FILE).old
 
 .PHONY: clean
 clean: ## Remove all that was built or fetched

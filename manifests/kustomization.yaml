@@ -9,3 +9,4 @@ components:
   # - own-certificate # in place of cert-manager
   # - client-auth # answer only the API server; set that up first
   # - monitoring # a ServiceMonitor, alerts and a Grafana dashboard
+  # - audit # Reports in each namespace, every hour

@@ -5,6 +5,7 @@ labels:
       app.kubernetes.io/name: paasgate
 resources:
   - namespace.yaml
+  - priority-quota.yaml
   - rbac.yaml
   - claim-policy.yaml
   - hold-policy.yaml
@@ -20,3 +21,11 @@ configMapGenerator:
     namespace: paasgate-system
     files:
       - settings.yaml
+# An overlay's `namespace:` does not reach into a DNS name, an annotation or a CEL expression. Of kustomize's tools only
+# `vars` runs after the last overlay, so it stays, though kustomize warns that it is deprecated.
+vars:
+  - name: PAASGATE_NAMESPACE
+    objref: { apiVersion: v1, kind: ServiceAccount, name: paasgate }
+    fieldref: { fieldPath: metadata.namespace }
+configurations:
+  - namespace-fields.yaml

@@ -7,17 +7,5 @@ configMapGenerator:
     namespace: paasgate-system
     files:
       - ca.crt
-patches:
-  - target:
-      kind: Deployment
-      name: paasgate
-    patch: |
-      - op: add
-        path: /spec/template/spec/containers/0/args/-
-        value: --client-ca-file=/etc/paasgate/client-ca/ca.crt
-      - op: add
-        path: /spec/template/spec/containers/0/volumeMounts/-
-        value: { name: client-ca, mountPath: /etc/paasgate/client-ca, readOnly: true }
-      - op: add
-        path: /spec/template/spec/volumes/-
-        value: { name: client-ca, configMap: { name: paasgate-client-ca } }
+components:
+  - from-overlay

@@ -13,4 +13,5 @@ configMapGenerator:
     options:
       disableNameSuffixHash: true
       labels:
+        app.kubernetes.io/name: paasgate
         grafana_dashboard: '1' # what Grafana's sidecar looks for

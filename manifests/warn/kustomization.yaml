@@ -1,12 +1,6 @@
 # paasgate says what it would do, and denies and changes nothing, not even while it is down.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-configMapGenerator:
-  - name: paasgate-settings
-    namespace: paasgate-system
-    behavior: merge
-    files:
-      - settings.yaml
 replacements:
   # The Pod webhook's policy is Ignore in every mode.
   - source:
@@ -20,6 +14,9 @@ replacements:
         fieldPaths:
           - webhooks.*.failurePolicy
 patches:
+  - target: { kind: Deployment, name: paasgate }
+    patch: |
+      - { op: add, path: /spec/template/spec/containers/0/args/-, value: --warn }
   # No Pod gets its group, so none may be held back for lack of it.
   - target:
       name: paasgate-hold

@@ -1,4 +1,4 @@
-# This file takes the place of base/settings.yaml. Repeat here what else you have set there.
+# For `paasgate audit --config`, while the cluster is in warn mode. The install does not read it.
 paas:
   mode: warn
 fsGroup:

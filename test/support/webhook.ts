@@ -11,7 +11,9 @@ import { collectionOf, namespace } from './objects.ts';
 import { eventually, freePort, root, tempDir } from './processes.ts';
 
 export const manifest = (file: string) =>
-  parseAllDocuments(readFileSync(join(root, 'manifests', file), 'utf8')).map((document) => document.toJS());
+  parseAllDocuments(
+    readFileSync(join(root, 'manifests', file), 'utf8').replaceAll('$(PAASGATE_NAMESPACE)', 'paasgate-system'),
+  ).map((document) => document.toJS());
 
 /** Creates objects in order, as the admin. */
 export async function create(cluster: Cluster, ...objects) {

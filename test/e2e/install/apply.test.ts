@@ -12,7 +12,8 @@ await installCertManagerCrds(cluster);
 
 await t.test('they apply without an unknown field or a warning', async (t) => {
   for (const folder of ['manifests', 'manifests/node-age']) {
-    t.match(await cluster.kubectl(['apply', '--validate=strict', '-k', folder]), { code: 0, stderr: /^$/ }, folder);
+    const objects = await cluster.mustKubectl(['kustomize', folder]);
+    t.match(await cluster.kubectl(['apply', '--validate=strict', '-f-'], objects), { code: 0, stderr: /^$/ }, folder);
   }
 });
 

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { parse, parseAllDocuments } from 'yaml';
 import { offline } from '../../support/cli.ts';
@@ -21,7 +21,7 @@ export function copyManifests(...parts: string[]) {
 /** A copy to install. Its settings name no public registry, and have `fsGroup` added. */
 export function offlineManifests(parts: string[] = [], fsGroup = {}) {
   const folder = copyManifests(...parts);
-  for (const file of ['base/settings.yaml', 'warn/settings.yaml'].map((name) => join(folder, name))) {
+  for (const file of ['base', 'with-controller'].map((name) => join(folder, name, 'settings.yaml'))) {
     const settings = parse(readFileSync(file, 'utf8'));
     writeFileSync(file, JSON.stringify(offline({ ...settings, fsGroup: { ...settings.fsGroup, ...fsGroup } })));
   }
@@ -32,4 +32,14 @@ export function offlineManifests(parts: string[] = [], fsGroup = {}) {
 export async function render(folder: string) {
   const text = await mustRun(tool('kubectl'), ['kustomize', folder]);
   return parseAllDocuments(text).map((document) => document.toJS());
+}
+
+/** An overlay of a user's own, with these files in it. It reaches a copy of manifests/ as `../manifests`. */
+export function overlay(kustomization: object, files: Record<string, string> = {}) {
+  const folder = join(dirname(copyManifests()), 'overlay');
+  mkdirSync(folder);
+  for (const [name, text] of Object.entries({ ...files, 'kustomization.yaml': JSON.stringify(kustomization) })) {
+    writeFileSync(join(folder, name), text);
+  }
+  return folder;
 }

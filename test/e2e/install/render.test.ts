@@ -1,7 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
-import { parse } from 'yaml';
 import { mustRun, root } from '../../support/processes.ts';
 import { copyManifests, render } from './copy.ts';
 
@@ -12,7 +11,7 @@ const base = await render(join(root, 'manifests'));
 
 t.test("the image's tag is the package's version", async (t) => {
   const { version } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-  t.equal(podOf(base).containers[0].image, `localhost/paasgate:${version}`);
+  t.equal(podOf(base).containers[0].image, `paasgate:${version}`);
 });
 
 t.test('make image gives the name to the build and to every manifest', async (t) => {
@@ -43,11 +42,7 @@ t.test('each certificate has an issuer, and the chain ends in the Secret that th
 
 t.test('warn', async (t) => {
   const warn = await render(copyManifests('warn'));
-  const [settings] = ofKind(warn, 'ConfigMap');
-  t.strictSame(parse(settings.data['settings.yaml']), { paas: { mode: 'warn' }, fsGroup: { mode: 'warn' } });
-  const mounted = (objects) => podOf(objects).volumes.find(({ configMap }) => configMap).configMap.name;
-  t.equal(mounted(warn), settings.metadata.name);
-  t.not(mounted(warn), mounted(base), 'a change of mode rolls the Pods');
+  t.ok(podOf(warn).containers[0].args.includes('--warn'));
   const policies = (objects) => new Set(webhooksOf(objects).map(({ failurePolicy }) => failurePolicy));
   t.strictSame(policies(warn), new Set(['Ignore']), 'an outage blocks nothing');
   t.ok(policies(base).has('Fail'), 'unlike under enforce');

@@ -44,4 +44,6 @@ cache=$(npm config get cache)/_cacache
 
 make --no-print-directory image CONTAINER_TOOL=buildah IMAGE_FLAGS="$flags --iidfile $out/paasgate.id" > "$out/build.log" 2>&1 ||
   { cat "$out/build.log" >&2; exit 1; }
-save "$(buildah images --format '{{.Name}}:{{.Tag}}' "$(cat "$out/paasgate.id")")" paasgate
+# buildah puts a name without a registry under localhost, and kubelet under docker.io.
+name=$(buildah images --format '{{.Name}}:{{.Tag}}' "$(cat "$out/paasgate.id")")
+buildah push --quiet "$name" "docker-archive:$out/paasgate.tar:docker.io/library/${name#localhost/}"

@@ -16,7 +16,7 @@ export const POLICY_FLAGS = [
 ];
 
 const inNamespace = (name: string) => ({ matchLabels: { 'kubernetes.io/metadata.name': name } });
-const POD_RULES = manifest('base/webhooks.yaml')[1].webhooks[0].rules;
+const POD_RULES = manifest('base/webhooks.yaml').find(({ kind }) => kind.startsWith('Mutating')).webhooks[0].rules;
 
 function plainWebhook(name: string, { port, ca, path }: Target) {
   const clientConfig = { url: `https://127.0.0.1:${port}${path('/mutate')}`, caBundle: readFileSync(ca, 'base64') };

@@ -1,0 +1,1 @@
+{{ include "paasgate.deployment" (list . "paasgate") }}

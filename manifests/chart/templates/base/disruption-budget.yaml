@@ -1,0 +1,1 @@
+{{ include "paasgate.disruptionBudget" (list . "paasgate") }}

@@ -1,0 +1,3 @@
+{{- if .Values.networkPolicy.enabled }}
+{{ include "paasgate.networkPolicy" (list . "paasgate") }}
+{{- end }}

@@ -1,0 +1,1 @@
+{{ include "paasgate.service" (list . "paasgate") }}

@@ -1,0 +1,3 @@
+{{- if and .Values.controller.enabled (not .Values.caBundle) }}
+{{ include "paasgate.certificate" (list . "paasgate-controller") }}
+{{- end }}

@@ -1,0 +1,3 @@
+{{- if .Values.controller.enabled }}
+{{ include "paasgate.deployment" (list . "paasgate-controller") }}
+{{- end }}

@@ -1,0 +1,3 @@
+{{- if .Values.controller.enabled }}
+{{ include "paasgate.disruptionBudget" (list . "paasgate-controller") }}
+{{- end }}

@@ -1,0 +1,3 @@
+{{- if and .Values.controller.enabled .Values.networkPolicy.enabled }}
+{{ include "paasgate.networkPolicy" (list . "paasgate-controller") }}
+{{- end }}

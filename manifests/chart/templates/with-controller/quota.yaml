@@ -1,0 +1,125 @@
+{{- if .Values.controller.enabled }}
+# One quota over the namespaces of a Paas. Each namespace has a ResourceQuota whose `hard` is the total, and whose
+# annotation holds its slice of that. The API server's quota plugin writes `status.used` before it admits an object.
+# The policy refuses such a write past the slice, and the webhook widens the slice first, if the Paas has room.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: paasgate-quota
+  labels: { app.kubernetes.io/name: paasgate }
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    objectSelector:
+      matchExpressions:
+        - { key: paasgate.io/quota-of, operator: Exists }
+    resourceRules:
+      - apiGroups: ['']
+        apiVersions: [v1]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [resourcequotas, resourcequotas/status]
+  validations:
+    # Only the quota plugin is held to the slice: kube-controller-manager must be free to write what it counts.
+    - expression: >-
+        request.userInfo.username != 'system:apiserver' || request.?subResource.orValue('') != 'status' ||
+        object.status.used.all(name, object.status.used[name] == oldObject.status.used[name] ||
+          object.metadata.annotations['paasgate.io/slice'].split(',').exists(limit, limit.startsWith(name + '=') &&
+            !quantity(object.status.used[name]).isGreaterThan(quantity(limit.split('=')[1]))))
+      messageExpression: >-
+        'exceeded quota: this namespace may use ' + object.metadata.annotations['paasgate.io/slice'] +
+        ' of the quota of Paas "' + object.metadata.labels['paasgate.io/quota-of'] +
+        '", and paasgate controller cannot lend it more just now; try again'
+      reason: Forbidden
+    # A right that holds in one namespace only, as a team's does, is not enough.
+    - expression: >-
+        request.userInfo.username == 'system:apiserver' ||
+        authorizer.group('').resource('resourcequotas').subresource(request.?subResource.orValue(''))
+          .check(request.operation.lowerAscii()).allowed()
+      message: this ResourceQuota follows its Paas; change the quota there
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: paasgate-quota
+  labels: { app.kubernetes.io/name: paasgate }
+spec:
+  policyName: paasgate-quota
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: paasgate-quota
+  labels: { app.kubernetes.io/name: paasgate }
+  {{- include "paasgate.injectCA" (list . "paasgate-controller") | nindent 2 }}
+webhooks:
+  - name: quota.paasgate.io
+    clientConfig:
+      service: { namespace: {{ .Release.Namespace | quote }}, name: paasgate-controller, path: {{ include "paasgate.path" (list . "mutate") }} }
+      {{- include "paasgate.caBundle" . | nindent 6 }}
+    admissionReviewVersions: [v1]
+    objectSelector:
+      matchExpressions:
+        - { key: paasgate.io/quota-of, operator: Exists }
+    rules:
+      - { apiGroups: [''], apiVersions: [v1], resources: [resourcequotas/status], operations: [UPDATE] }
+    # Without an answer the slice stays as it is, and the policy refuses the write.
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    # The shortest there is. A call holds one of the five workers that check quota for the whole cluster.
+    timeoutSeconds: 1
+    matchConditions:
+      # A write from an outdated copy fails anyway, and the plugin tries again.
+      - name: quota-plugin-goes-past-the-slice
+        expression: >-
+          request.userInfo.username == 'system:apiserver' &&
+          object.metadata.resourceVersion == oldObject.metadata.resourceVersion &&
+          !object.status.used.all(name, object.status.used[name] == oldObject.status.used[name] ||
+            object.metadata.annotations['paasgate.io/slice'].split(',').exists(limit, limit.startsWith(name + '=') &&
+              !quantity(object.status.used[name]).isGreaterThan(quantity(limit.split('=')[1]))))
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: paasgate-quota
+  labels: { app.kubernetes.io/name: paasgate }
+rules:
+  - apiGroups: ['']
+    resources: [resourcequotas]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: ['']
+    resources: [resourcequotas/status]
+    verbs: [update, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: paasgate-quota
+  labels: { app.kubernetes.io/name: paasgate }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: paasgate-quota }
+subjects:
+  - { kind: ServiceAccount, name: paasgate-controller, namespace: {{ .Release.Namespace | quote }} }
+---
+# The ledgers.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: paasgate-quota
+  namespace: {{ .Release.Namespace | quote }}
+  labels: { app.kubernetes.io/name: paasgate }
+rules:
+  - apiGroups: ['']
+    resources: [configmaps]
+    verbs: [get, list, watch, create, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: paasgate-quota
+  namespace: {{ .Release.Namespace | quote }}
+  labels: { app.kubernetes.io/name: paasgate }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: paasgate-quota }
+subjects:
+  - { kind: ServiceAccount, name: paasgate-controller, namespace: {{ .Release.Namespace | quote }} }
+{{- end }}

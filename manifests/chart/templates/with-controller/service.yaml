@@ -1,0 +1,3 @@
+{{- if .Values.controller.enabled }}
+{{ include "paasgate.service" (list . "paasgate-controller") }}
+{{- end }}
