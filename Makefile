@@ -1,5 +1,7 @@
 .DEFAULT_GOAL := help
 TSX := node --import=tsx
+# For programs that listen on every address.
+PRIVATE_NETWORK := unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"' sh
 
 .PHONY: help
 help: ## List the targets
@@ -44,8 +46,8 @@ test: lint build tools helm ## Run the lint, the type check and the tests; TESTS
 	npx tap $(TESTS)
 
 .PHONY: bench
-bench: build tools ## Time the webhook beside Pepr and bare Fastify, and as the cluster grows
-	$(TSX) test/tools/bench/webhook/main.ts
+bench: build tools ## Time the webhook beside bare Fastify, GATEKEEPER and KYVERNO, and as the cluster grows
+	$(if $(GATEKEEPER)$(KYVERNO),$(PRIVATE_NETWORK)) $(TSX) test/tools/bench/webhook/main.ts
 
 .PHONY: bench-first-pods
 bench-first-pods: build tools ## Send 2,000 first Pods through the API server, 500 at a time

@@ -3,10 +3,13 @@ import { strictEqual } from 'node:assert';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../../../support/cluster.ts';
-import { claim, collectionOf, GROUP, namespace, paas } from '../../../support/objects.ts';
+import { claim, collectionOf, namespace, paas } from '../../../support/objects.ts';
 import { eventually } from '../../../support/processes.ts';
-import { create, manifest, register, type Webhook } from '../../../support/webhook.ts';
+import { installPolicies } from '../../../support/storage.ts';
+import { create, register, type Webhook } from '../../../support/webhook.ts';
+import type { Contenders } from './contenders.ts';
 import { quantile, type Target } from './load.ts';
+import { celPatch } from './peers.ts';
 import { appPod, boundClaim, CLAIM_GROUP, homeOf, newPaasNs, tenantName } from './population.ts';
 import { goal, table } from './report.ts';
 
@@ -16,9 +19,11 @@ export const POLICY_FLAGS = [
 ];
 
 const inNamespace = (name: string) => ({ matchLabels: { 'kubernetes.io/metadata.name': name } });
-const POD_RULES = manifest('base/webhooks.yaml').find(({ kind }) => kind.startsWith('Mutating')).webhooks[0].rules;
+const POD_RULES = [{ apiGroups: [''], apiVersions: ['v1'], resources: ['pods'], operations: ['CREATE'] }];
+/** One for each of the peers' targets. */
+export const PEER_HOMES = ['peer-0', 'peer-1', 'peer-2'];
 
-function plainWebhook(name: string, { port, ca, path }: Target) {
+function plainWebhook(name: string, { port, ca, path }: Target, fields = {}) {
   const clientConfig = { url: `https://127.0.0.1:${port}${path('/mutate')}`, caBundle: readFileSync(ca, 'base64') };
   const webhook = {
     name: `${name}.example.com`,
@@ -27,6 +32,7 @@ function plainWebhook(name: string, { port, ca, path }: Target) {
     namespaceSelector: inNamespace(name),
     sideEffects: 'None',
     admissionReviewVersions: ['v1'],
+    ...fields,
   };
   return {
     apiVersion: 'admissionregistration.k8s.io/v1',
@@ -37,10 +43,9 @@ function plainWebhook(name: string, { port, ca, path }: Target) {
 }
 
 async function createPolicy(cluster: Cluster, name: string) {
-  const expression = `[JSONPatch{op: "add", path: "/spec/securityContext/fsGroup", value: ${CLAIM_GROUP}}, JSONPatch{op: "add", path: "/spec/securityContext/fsGroupChangePolicy", value: "OnRootMismatch"}]`;
   const api = '/apis/admissionregistration.k8s.io/v1beta1';
   const matchConstraints = { namespaceSelector: inNamespace(name), resourceRules: POD_RULES };
-  const mutations = [{ patchType: 'JSONPatch', jsonPatch: { expression } }];
+  const mutations = [{ patchType: 'JSONPatch', jsonPatch: { expression: celPatch() } }];
   await cluster.must('POST', `${api}/mutatingadmissionpolicies`, {
     metadata: { name },
     spec: { matchConstraints, mutations, reinvocationPolicy: 'Never' },
@@ -68,92 +73,116 @@ async function medians(calls: Record<string, Call>, rounds: number, pauseMs = 0)
   return Object.fromEntries(Object.entries(times).map(([name, all]) => [name, quantile(all, 0.5)]));
 }
 
-export async function compareEndToEnd(
-  cluster: Cluster,
-  webhook: Webhook,
-  { paasgate, pepr, bare }: Record<string, Target>,
-  tenants: number,
-) {
-  const dryRun = (object) => cluster.request('POST', `${collectionOf(object)}?dryRun=All`, object);
-  const podCall =
-    (object, group?: number): Call =>
-    async () =>
-      strictEqual((await dryRun(object)).body.spec.securityContext.fsGroup, group);
-  const optedOut = { labels: { 'paasgate.io/inject': 'never' } };
-  await create(cluster, ...['plain', 'policy', 'bare', 'pepr'].map((name) => namespace(name, undefined, optedOut)));
+/** Installs all of paasgate's admission objects for Pods, and has them leave these namespaces alone. */
+async function installBeside(cluster: Cluster, webhook: Webhook, others: string[]) {
+  await installPolicies(cluster);
+  await register(cluster, webhook);
+  const names = ['mutatingwebhookconfiguration/paasgate', 'validatingadmissionpolicy/paasgate-hold'];
+  const stored = await cluster.mustKubectl(['get', ...names, '--output=json']);
+  const exempt = ['kube-system', ...others].map((name) => `"${name}"`).join();
+  await cluster.mustKubectl(['replace', '-f', '-'], stored.replaceAll('"kube-system"', exempt));
+}
+
+const dryRun = (cluster: Cluster, object) => cluster.request('POST', `${collectionOf(object)}?dryRun=All`, object);
+const podCall =
+  (cluster: Cluster, object, group?: number): Call =>
+  async () =>
+    strictEqual((await dryRun(cluster, object)).body.spec.securityContext.fsGroup, group);
+
+export async function compareEndToEnd(cluster: Cluster, webhook: Webhook, contenders: Contenders, tenants: number) {
+  await compareAddedLatency(cluster, webhook, contenders);
+  await countRoundTrips(cluster, tenants);
+}
+
+async function compareAddedLatency(cluster: Cluster, webhook: Webhook, { paasgate, bare, peers }: Contenders) {
+  const others = ['plain', 'policy', 'bare', 'conditioned', 'lean', ...PEER_HOMES];
+  await create(cluster, ...[...others, 'paasgate', 'empty', 'crowded'].map((name) => namespace(name)));
   await create(
     cluster,
-    namespace('paasgate'),
-    ...boundClaim('paasgate/data'),
+    ...['paasgate/data', 'lean/data'].flatMap(boundClaim),
+    ...Array.from({ length: 20 }, (_, index) => boundClaim(`crowded/data-${index}`)).flat(),
     plainWebhook('bare', bare),
-    plainWebhook('pepr', pepr),
+    // These two show what the API server spends on having any matchCondition, and on paasgate's.
+    plainWebhook('conditioned', bare, { matchConditions: [{ name: 'always', expression: 'true' }] }),
+    plainWebhook('lean', paasgate),
+    ...peers.map((peer, index) => plainWebhook(PEER_HOMES[index], peer)),
   );
   await createPolicy(cluster, 'policy');
-  // The others have no matchConditions. This shows what the API server spends on paasgate's.
-  await create(cluster, namespace('lean'), ...boundClaim('lean/data'), plainWebhook('lean', paasgate));
-  await register(cluster, webhook);
-  const notLean = { op: 'add', path: '/webhooks/0/namespaceSelector/matchExpressions/0/values/-', value: 'lean' };
-  await cluster.mustKubectl([
-    'patch',
-    'mutatingwebhookconfiguration/paasgate',
-    '--type=json',
-    '-p',
-    JSON.stringify([notLean]),
-  ]);
+  await installBeside(cluster, webhook, others);
 
-  const calls = {
-    'no webhook': podCall(appPod('plain')),
-    MutatingAdmissionPolicy: podCall(appPod('policy'), CLAIM_GROUP),
-    'bare Fastify': podCall(appPod('bare'), CLAIM_GROUP),
-    paasgate: podCall(appPod('paasgate'), CLAIM_GROUP),
-    'paasgate, no matchConditions': podCall(appPod('lean'), CLAIM_GROUP),
-    Pepr: podCall(appPod('pepr'), CLAIM_GROUP),
-  };
+  const injected = (home: string) => podCall(cluster, appPod(home), CLAIM_GROUP);
+  const withData = await addedBy('A dry-run Pod through the API server', {
+    'no admission': podCall(cluster, appPod('plain')),
+    MutatingAdmissionPolicy: injected('policy'),
+    'bare Fastify': injected('bare'),
+    'bare Fastify, with the matchCondition `true`': injected('conditioned'),
+    'paasgate, no matchCondition': injected('lean'),
+    paasgate: injected('paasgate'),
+    ...Object.fromEntries(peers.map(({ name }, index) => [name, injected(PEER_HOMES[index])])),
+  });
+  goal('added latency over bare Fastify', withData.paasgate / withData['bare Fastify'], { atMost: 1.1 });
+  for (const { name } of peers) goal(`added latency over ${name}`, withData.paasgate / withData[name], { atMost: 1 });
+
+  const [alone, crowded] = ['paasgate', 'paasgate, beside 20 claims with a group'];
+  const without = await addedBy('One with no data volume', {
+    'no admission': podCall(cluster, appPod('plain', [])),
+    [alone]: podCall(cluster, appPod('empty', [])),
+    [crowded]: podCall(cluster, appPod('crowded', [])),
+  });
+  goal(`ms added by ${alone}`, without[alone], { atMost: 0.3 });
+  goal(`ms added by ${crowded}`, without[crowded], { atMost: 1.5 });
+}
+
+/** The milliseconds that each call takes beyond the first. */
+async function addedBy(title: string, calls: Record<string, Call>) {
   await eventually(() => Promise.all(Object.values(calls).map((call) => call(0))));
   await medians(calls, 100);
   const ms = await medians(calls, 600);
-  const added = (name: string) => ms[name] - ms['no webhook'];
-  table(
-    'A dry-run Pod through the API server',
-    Object.fromEntries(Object.keys(ms).map((name) => [name, { ms: ms[name], added: added(name) }])),
+  const rows = Object.entries(ms).map(
+    ([name, time]) => [name, { ms: time, added: time - Object.values(ms)[0] }] as const,
   );
-  goal('added latency over Pepr', added('paasgate') / added('Pepr'), { atMost: 0.5 });
+  table(title, Object.fromEntries(rows));
+  return Object.fromEntries(rows.map(([name, { added }]) => [name, added]));
+}
 
-  // Half of the tenants get a rival. The calls are paced, and go round the tenants, to stay within the limits on reads.
+/** These are stored, since a dry run reserves nothing. Each path is set against the same write from the cache. */
+async function countRoundTrips(cluster: Cluster, tenants: number) {
+  const rounds = 150;
   const half = tenants / 2;
-  for (let tenant = 0; tenant < half; tenant++) {
-    await create(
-      cluster,
-      paas(`${tenantName(tenant)}-rival`),
-      claim(`${homeOf(tenant)}/fresh`, { storageClassName: 'disk' }),
-    );
-  }
-  const paasNsCall =
-    (objectFor, status: number): Call =>
-    async (round) =>
-      strictEqual((await dryRun(objectFor(round % half))).status, status);
-  const live = await medians(
+  for (let tenant = 0; tenant < half; tenant++) await create(cluster, paas(`${tenantName(tenant)}-rival`));
+  for (let round = 0; round < rounds; round++)
+    await create(cluster, claim(`${homeOf(round % half)}/fresh-${round}`, { storageClassName: 'disk' }));
+  const write =
+    (objectFor, status = 201, group?: number): Call =>
+    async (round) => {
+      const object = objectFor(round);
+      const { body, status: answered } = await cluster.request('POST', collectionOf(object), object);
+      strictEqual(answered, status);
+      strictEqual(body.spec?.securityContext?.fsGroup, group);
+    };
+  const podOn = (home: string, name: string) => ({
+    ...appPod(home, [name]),
+    metadata: { namespace: home, generateName: 'app-' },
+  });
+  const unrivalled = (round: number) => homeOf(half + (round % half));
+  const ms = await medians(
     {
-      'round trip (a dry run with no webhook)': calls['no webhook'],
-      'PaasNS from the cache': paasNsCall((tenant) => newPaasNs(homeOf(half + tenant)), 201),
-      'Pod from the cache': calls.paasgate,
-      'a denial': paasNsCall((tenant) => ({ ...newPaasNs(homeOf(half + tenant)), spec: { groups: ['nobody'] } }), 422),
-      'a rival Paas': paasNsCall((tenant) => newPaasNs(homeOf(tenant), 'rival-x'), 201),
-      'its list of PaasNS by name, alone': () =>
-        cluster.must('GET', `/apis/${GROUP}/v1alpha2/paasns?fieldSelector=metadata.name=x`),
-      'a fresh claim': (round) => podCall(appPod(homeOf(round % half), ['fresh']), 65532)(round),
+      'a round trip: a Pod with no admission': write(() => podOn('plain', 'data')),
+      'a PaasNS from the cache': write((round) => newPaasNs(unrivalled(round), `x${round}`)),
+      'a Pod from the cache': write((round) => podOn(unrivalled(round), 'data'), 201, CLAIM_GROUP),
+      'a denial': write((round) => ({ ...newPaasNs(unrivalled(round)), spec: { groups: ['nobody'] } }), 422),
+      'a PaasNS with a rival': write((round) => newPaasNs(homeOf(round % half), `rival-x${round}`)),
+      'a first Pod': write((round) => podOn(homeOf(round % half), `fresh-${round}`), 201, 65532),
     },
-    150,
-    25,
+    rounds,
+    10,
   );
-  table('Paths that read live', Object.fromEntries(Object.entries(live).map(([name, ms]) => [name, { ms }])));
+  table('Paths that read live', Object.fromEntries(Object.entries(ms).map(([name, time]) => [name, { ms: time }])));
   for (const [name, cached] of [
-    ['a denial', 'PaasNS'],
-    ['a rival Paas', 'PaasNS'],
-    ['a fresh claim', 'Pod'],
+    ['a denial', 'a PaasNS from the cache'],
+    ['a PaasNS with a rival', 'a PaasNS from the cache'],
+    ['a first Pod', 'a Pod from the cache'],
   ]) {
-    goal(`round trips added by ${name}`, (live[name] - live[`${cached} from the cache`]) / Object.values(live)[0], {
-      atMost: 3,
-    });
+    goal(`round trips added by ${name}`, (ms[name] - ms[cached]) / Object.values(ms)[0], { atMost: 2 });
   }
 }

@@ -76,7 +76,7 @@ function change() {
 }
 
 function list({ all, byName }, home: string | undefined, query: URLSearchParams) {
-  const name = query.get('fieldSelector')?.split('=')[1];
+  const name = /metadata\.name=(.*)/.exec(query.get('fieldSelector') ?? '')?.[1];
   const named = name ? (byName.get(name) ?? []) : all;
   const items = home ? named.filter((item) => item.namespace === home) : named;
   const from = Number(query.get('continue'));

@@ -4,9 +4,10 @@ import { startCluster } from '../../../support/cluster.ts';
 import { installPaasCrds } from '../../../support/crds.ts';
 import { create, startWebhook } from '../../../support/webhook.ts';
 import { inParallel } from '../measure.ts';
-import { startBareFastify, startPepr, targetOf } from './contenders.ts';
-import { compareEndToEnd, POLICY_FLAGS } from './end-to-end.ts';
+import { startBareFastify, targetOf } from './contenders.ts';
+import { compareEndToEnd, PEER_HOMES, POLICY_FLAGS } from './end-to-end.ts';
 import { peakMiB } from './load.ts';
+import { startPeers } from './peers.ts';
 import { appPod, boundClaim, homeOf, newPaasNs, STORAGE, tenantObjects } from './population.ts';
 import { goal } from './report.ts';
 import { compareScale } from './scale.ts';
@@ -38,20 +39,19 @@ const [pod, paasNs, largePod] = await capture(cluster, [
 
 if (wants('throughput') || wants('end-to-end')) {
   const webhook = await startWebhook(cluster);
-  const targets = {
-    paasgate: targetOf('paasgate', webhook),
-    pepr: await startPepr(cluster),
-    bare: await startBareFastify(),
-  };
   const workloads = {
     pod: podWorkload(spread(pod, homes)),
     paasNs: paasNsWorkload(spread(paasNs, homes)),
     largePod: podWorkload([largePod]),
   };
-  if (wants('throughput')) await compareThroughput(targets, workloads);
-  if (wants('end-to-end')) await compareEndToEnd(cluster, webhook, targets, TENANTS);
+  const peers = await startPeers([...homes, ...PEER_HOMES], workloads.pod);
+  if (peers.targets.length === 0) console.log('GATEKEEPER and KYVERNO are not set, so no peer is measured.');
+  const contenders = { paasgate: targetOf('paasgate', webhook), bare: await startBareFastify(), peers: peers.targets };
+  if (wants('throughput')) await compareThroughput(contenders, workloads);
+  if (wants('end-to-end')) await compareEndToEnd(cluster, webhook, contenders, TENANTS);
   await cluster.mustKubectl(['delete', 'validatingwebhookconfiguration,mutatingwebhookconfiguration', '--all']);
-  for (const { pid } of Object.values(targets)) process.kill(pid, 'SIGKILL');
+  process.kill(contenders.bare.pid, 'SIGKILL');
+  await Promise.all([webhook.stop(), peers.stop()]);
 }
 
 if (wants('scale')) await compareScale(cluster, { pod, paasNs });

@@ -24,12 +24,13 @@ export const STORAGE = [csiDriver('disk.example.com', 'File'), storageClass('dis
 export function boundClaim(place: string) {
   const [home, name] = place.split('/');
   const volumeName = `pvc-${home}-${name}`;
+  const labels = { 'paasgate.io/has-group': 'true' };
   const metadata = {
     annotations: { 'pv.kubernetes.io/provisioned-by': 'disk.example.com' },
     finalizers: ['kubernetes.io/pv-protection'],
   };
   return [
-    claim(place, { group: CLAIM_GROUP, storageClassName: 'disk', volumeName }),
+    claim(place, { group: CLAIM_GROUP, storageClassName: 'disk', volumeName, metadata: { labels } }),
     persistentVolume(volumeName, {
       driver: 'disk.example.com',
       fsType: 'ext4',

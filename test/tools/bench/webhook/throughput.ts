@@ -1,34 +1,34 @@
+import type { Contenders } from './contenders.ts';
 import { interleave, openLoad, peakMiB, type Target, type Workload } from './load.ts';
 import { goal, table } from './report.ts';
 
-/** paasgate, Pepr and bare Fastify, straight over HTTPS. */
+async function measure(title: string, targets: Target[], workload: Workload, connections: number) {
+  const runs = {};
+  for (const target of targets) runs[target.name] = await openLoad(target, workload, connections);
+  const results = await interleave(runs);
+  const kilobytes = (JSON.stringify(workload.reviews[0]).length / 1000).toFixed(1);
+  const rows = targets.map(({ name, pid }) => [name, { ...results[name], peakMiB: peakMiB(pid) }]);
+  table(`${title}, ${kilobytes} KB, ${connections} connections`, Object.fromEntries(rows));
+  return targets.map(({ name }) => results[name]);
+}
+
+/** Straight over HTTPS. */
 export async function compareThroughput(
-  targets: Record<'paasgate' | 'pepr' | 'bare', Target>,
+  { paasgate, bare, peers }: Contenders,
   workloads: Record<'pod' | 'paasNs' | 'largePod', Workload>,
 ) {
-  async function measure(title: string, workload: Workload, connections: number) {
-    const runs = {};
-    for (const [key, target] of Object.entries(targets)) runs[key] = await openLoad(target, workload, connections);
-    const results = await interleave(runs);
-    const kilobytes = (JSON.stringify(workload.reviews[0]).length / 1000).toFixed(1);
-    const rows = Object.entries(targets).map(([key, { name, pid }]) => [
-      name,
-      { ...results[key], peakMiB: peakMiB(pid) },
-    ]);
-    table(`${title}, ${kilobytes} KB, ${connections} connections`, Object.fromEntries(rows));
-    return results;
+  const [ours, ceiling, ...theirs] = await measure('A Pod', [paasgate, bare, ...peers], workloads.pod, 32);
+  goal('throughput over bare Fastify', ours.perSecond / ceiling.perSecond, { atLeast: 0.9 });
+  const [fastest] = theirs.sort((a, b) => b.perSecond - a.perSecond);
+  if (fastest) {
+    goal('throughput over the fastest peer', ours.perSecond / fastest.perSecond, { atLeast: 6 });
+    goal('p99 over that of the fastest peer', ours.p99 / fastest.p99, { atMost: 0.1 });
   }
 
-  for (const [title, workload] of [
-    ['A Pod', workloads.pod],
-    ['An allowed PaasNS', workloads.paasNs],
-  ] as const) {
-    const { paasgate, pepr, bare } = await measure(title, workload, 32);
-    goal('throughput over Pepr', paasgate.perSecond / pepr.perSecond, { atLeast: 10 });
-    goal('throughput over bare Fastify', paasgate.perSecond / bare.perSecond, { atLeast: 0.8 });
-    goal('p99 over Pepr', paasgate.p99 / pepr.p99, { atMost: 0.2 });
-    goal('peak memory over Pepr', peakMiB(targets.paasgate.pid) / peakMiB(targets.pepr.pid), { atMost: 0.5 });
-  }
-  const { paasgate, bare } = await measure('A Pod with 50 volumes', workloads.largePod, 8);
-  goal('throughput over bare Fastify', paasgate.perSecond / bare.perSecond, { atLeast: 0.8 });
+  const paasNs = await measure('An allowed PaasNS', [paasgate, bare], workloads.paasNs, 32);
+  goal('throughput over bare Fastify', paasNs[0].perSecond / paasNs[1].perSecond, { atLeast: 0.9 });
+  goal('peak MiB', peakMiB(paasgate.pid), { atMost: 110 });
+
+  const large = await measure('A Pod with 50 volumes', [paasgate, bare, ...peers], workloads.largePod, 8);
+  goal('throughput over bare Fastify', large[0].perSecond / large[1].perSecond, { atLeast: 0.8 });
 }
