@@ -7,7 +7,7 @@ import type { ReportedFinding } from '../finding.ts';
 import { type Entry, entryOf } from './entries.ts';
 import { blameEmptyKey } from './indentation.ts';
 import { Overlays } from './overlays.ts';
-import { unrenderedChart, unrenderedObject, unrenderedOverlay } from './unrendered.ts';
+import { unrenderedChart, unrenderedObject, unrenderedOverlay, unrenderedPatch } from './unrendered.ts';
 
 export interface Sources {
   /** Files, folders, or "-". */
@@ -35,7 +35,12 @@ export async function readInput({ filename = [], kustomize = [], exclude = [], n
   const overlays = await Overlays.around(new Set(files.keys()), new Set(folders.keys()));
   const objectFiles = [...files].filter(([real]) => overlays.holdsObjects(real));
   for (const [real, path] of objectFiles) {
-    for (const item of overlays.asApplied(real, await readManifests(path))) add(item, namespace, input);
+    const isStray = (item: Manifest | Unreadable): item is Manifest =>
+      'object' in item && overlays.isStrayPatch(real, item);
+    for (const item of overlays.asApplied(real, await readManifests(path))) {
+      if (isStray(item)) input.unrendered.push(unrenderedPatch(item));
+      else add(item, namespace, input);
+    }
   }
   for (const folder of folders.values()) {
     const { renderManifests } = await import('./render.ts');
@@ -46,12 +51,15 @@ export async function readInput({ filename = [], kustomize = [], exclude = [], n
   }
 
   // A renderer that fails prints nothing, and that must not pass for a clean result.
-  const { entries, errors, unrendered, passedOver } = input;
-  if (entries.length + errors.length + unrendered.length + passedOver === 0 && objectFiles.length === files.size) {
+  if (isEmpty(input) && objectFiles.length === files.size) {
     const where = [...filename, ...kustomize].join(', ').replace(/^-$/, 'standard input');
     throw new InputError(`found no Kubernetes object in ${where}${exclude.length > 0 ? ' outside --exclude' : ''}`);
   }
   return input;
+}
+
+function isEmpty({ entries, errors, unrendered, passedOver }: Input): boolean {
+  return entries.length + errors.length + unrendered.length + passedOver === 0;
 }
 
 function add(item: Manifest | Unreadable, namespace: string | undefined, input: Input): void {

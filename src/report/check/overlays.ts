@@ -1,7 +1,7 @@
 // Which files can be judged as they are written, where kustomize stands between them and the cluster.
 import { existsSync } from 'node:fs';
-import { dirname, join, relative } from 'node:path';
-import { isMap } from '../../common/untyped.ts';
+import { basename, dirname, join, relative } from 'node:path';
+import { isMap, textAt, valueAt } from '../../common/untyped.ts';
 import { ANY_KIND, type Kustomization, kustomizationIn, readKustomization, realPath } from '../files/kustomization.ts';
 import type { Manifest, Unreadable } from '../files/read.ts';
 import { type Policy, policiesReading } from './entries.ts';
@@ -21,6 +21,8 @@ interface Effect {
 export class Overlays {
   private readonly includers = new Map<string, Kustomization[]>();
   private readonly ingredients = new Map<string, Kustomization>();
+  private readonly folders = new Set<string>();
+  private readonly listed = new Set<string>();
   private readonly effects = new Map<Kustomization, Effect>();
   private readonly unjudged = new Set<Kustomization>();
 
@@ -29,7 +31,11 @@ export class Overlays {
     const overlays = new Overlays(rendered);
     const all = await kustomizationsAbove([...rendered, ...[...files].map((file) => dirname(file))]);
     // Of a kustomization that was not asked for, only its patches matter.
-    for (const each of all) for (const path of each.ingredients) overlays.ingredients.set(path, each);
+    for (const each of all) {
+      overlays.folders.add(each.folder);
+      for (const path of each.resources) overlays.listed.add(path);
+      for (const path of each.ingredients) overlays.ingredients.set(path, each);
+    }
     const asked = all.filter(({ file, folder }) => files.has(realPath(file)) || rendered.has(folder));
     for (const each of asked) {
       for (const path of each.resources)
@@ -53,9 +59,19 @@ export class Overlays {
   /** False for a patch, or for other content that only looks like objects. */
   holdsObjects(file: string): boolean {
     const user = this.ingredients.get(file);
-    if (!user || this.includers.has(file)) return true;
+    if (!user || this.listed.has(file)) return true;
     if (this.doubtedBy(user).length > 0) this.leaveOut(this.effectOf(user));
     return false;
+  }
+
+  /** Repositories keep patches that are commented out, or that an overlay elsewhere uses. Two signs of three will do. */
+  isStrayPatch(file: string, { object }: Manifest): boolean {
+    if (file === '-' || this.listed.has(file) || policiesReading(object.kind).length === 0) return false;
+    const folder = dirname(file);
+    const isNearKustomization = this.folders.has(folder) || this.folders.has(dirname(folder));
+    const isNamedSo = /(?<![a-z])patch(es)?(?![a-z])/i.test(`${basename(folder)}/${basename(file)}`);
+    const lacksSelector = textAt(object, 'apiVersion') === 'apps/v1' && !valueAt(object, 'spec', 'selector');
+    return [isNearKustomization, isNamedSo, lacksSelector].filter(Boolean).length >= 2;
   }
 
   /** What a file holds, less the objects of which only rendering can tell what they will be. */

@@ -18,14 +18,17 @@ const RENDERERS = new Map([
   ['template.openshift.io/Template', 'oc process --local -f FILE'],
 ]);
 
-export function unrenderedObject({ object, document, at }: Manifest): ReportedFinding | undefined {
-  const { kind } = object;
-  const command = RENDERERS.get(`${textAt(object, 'apiVersion').split('/')[0] ?? ''}/${kind}`);
+export function unrenderedObject(manifest: Manifest): ReportedFinding | undefined {
+  const { object } = manifest;
+  const command = RENDERERS.get(`${textAt(object, 'apiVersion').split('/')[0] ?? ''}/${object.kind}`);
   if (!command) return undefined;
-  const name = textAt(object, 'metadata', 'name');
-  const namespace = textAt(object, 'metadata', 'namespace') || undefined;
-  const message = `What it deploys is not in the object. Check that with: ${command} | paasgate check -f -`;
-  return { ...notRendered(document.file, message), line: document.lineOf(at), object: { kind, namespace, name } };
+  return findingOn(manifest, `What it deploys is not in the object. Check that with: ${command} | paasgate check -f -`);
+}
+
+export function unrenderedPatch(manifest: Manifest): ReportedFinding {
+  const message =
+    'This looks like a patch that no kustomization here uses. Check the overlay that does with -k, or leave it out with --exclude. If it is an object, pass it on standard input.';
+  return findingOn(manifest, message);
 }
 
 export function unrenderedChart(templates: string): ReportedFinding {
@@ -38,6 +41,12 @@ export function unrenderedOverlay(file: string, isComponent: boolean): ReportedF
     ? 'A component changes the objects of the overlay that uses it. Check that with: paasgate check -k OVERLAY'
     : `Only kustomize can tell what its objects will be. Check them with: paasgate check -k ${shellWord(dirname(file))}`;
   return notRendered(file, message);
+}
+
+function findingOn({ object, document, at }: Manifest, message: string): ReportedFinding {
+  const namespace = textAt(object, 'metadata', 'namespace') || undefined;
+  const name = { kind: object.kind, namespace, name: textAt(object, 'metadata', 'name') };
+  return { ...notRendered(document.file, message), line: document.lineOf(at), object: name };
 }
 
 function notRendered(file: string, message: string): ReportedFinding {

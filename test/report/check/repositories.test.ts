@@ -70,6 +70,28 @@ t.test('what a kustomization leaves alone is still judged', async (t) => {
   t.match(await files('.'), { objects: 4, findings: { length: 1 } }, 'a patch to a kind that no policy reads');
 });
 
+t.test('a patch that no kustomization lists', async (t) => {
+  const partial = { ...web, spec: { template: web.spec.template } };
+  const job = workload('Job', pod('a/job', []));
+  repository({
+    ...base,
+    'base/kustomization.yaml': 'resources: [all.yaml, patch-job.yaml]\n#patches: [{path: metrics.yaml}]',
+    'base/metrics.yaml': partial,
+    'base/patches/quota.yaml': patch,
+    'base/patch-job.yaml': job,
+    'base/dispatcher.yaml': web,
+    'plain/web_patch.yaml': partial,
+    'plain/patch-job.yaml': job,
+  });
+  const { objects, findings } = await files('.');
+  t.equal(objects, 5);
+  t.strictSame(
+    findings.map(({ rule, file }) => `${rule} ${file}`),
+    ['base/metrics.yaml', 'base/patches/quota.yaml', 'plain/web_patch.yaml'].map((file) => `not-rendered ${file}`),
+  );
+  t.match(await files('base/patch-job.yaml'), { objects: 1 });
+});
+
 t.test("a kustomization's namespace counts as kustomize counts it", async (t) => {
   const inner = [shop, paasNs('default/a'), { ...paasNs('x/b'), metadata: { name: 'b' } }, web];
   for (const [below, above] of [
