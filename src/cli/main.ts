@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { InputError, messageOf } from '../common/errors.ts';
 import { printable } from '../common/text.ts';
@@ -7,21 +7,18 @@ import { addAuditCommand } from './audit/command.ts';
 import { addCheckCommand } from './check/command.ts';
 import { addControllerCommand } from './controller/command.ts';
 import { addNodeAgeCommand } from './node-age/command.ts';
-import { examples } from './options.ts';
+import { Command } from './options.ts';
 import { addServeCommand } from './serve/command.ts';
 import { addTreeCommand } from './tree/command.ts';
 
 const program = new Command('paasgate')
   .description('Admission webhook for Paas tenancy and volume ownership, with a tool that restores Node ages.')
   .version(manifest.version)
-  .addHelpText(
-    'after',
-    examples(
-      'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key',
-      'paasgate check -f manifests/',
-      'paasgate audit',
-      'paasgate node-age list',
-    ),
+  .examples(
+    'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key',
+    'paasgate check -f manifests/',
+    'paasgate audit',
+    'paasgate node-age list',
   )
   .showHelpAfterError('Add --help to see the flags and examples.')
   .exitOverride();

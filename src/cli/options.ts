@@ -1,17 +1,44 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { Command as Commander, InvalidArgumentError, Option } from 'commander';
 import { isDnsLabel } from '../common/names.ts';
 import type { ClusterChoice } from '../kube/credentials.ts';
 
-/** Adds kubectl's flags for choosing a cluster. They parse to `ClusterChoice`. */
-export function withClusterOptions(command: Command): Command {
-  return command
-    .option('--kubeconfig <file>', 'kubeconfig to use (default: $KUBECONFIG, ~/.kube/config, else in-cluster)')
-    .option('--context <name>', 'kubeconfig context to use')
-    .option('--as <user>', 'user to impersonate')
-    .option('--as-group <group>', 'group to impersonate; may be repeated', collect);
+/** A command, with the flags and the help that several of paasgate's share. */
+export class Command extends Commander {
+  override createCommand(name?: string): Command {
+    return new Command(name);
+  }
+
+  /** kubectl's flags for choosing a cluster. They parse to `ClusterChoice`. */
+  clusterOptions(): this {
+    return this.option(
+      '--kubeconfig <file>',
+      'kubeconfig to use (default: $KUBECONFIG, ~/.kube/config, else in-cluster)',
+    )
+      .option('--context <name>', 'kubeconfig context to use')
+      .option('--as <user>', 'user to impersonate')
+      .option('--as-group <group>', 'group to impersonate; may be repeated', collect);
+  }
+
+  /** The flags of a command that runs the policies on a cluster. */
+  policyOptions(): this {
+    return this.option('--config <file>', 'policy settings, in YAML').clusterOptions();
+  }
+
+  strictOption(): this {
+    return this.option('--strict', 'also fail on what could not be checked');
+  }
+
+  /** `-o`, whose first format is the default. */
+  outputOption(...formats: [string, ...string[]]): this {
+    return this.addOption(new Option('-o, --output <format>', 'output format').choices(formats).default(formats[0]));
+  }
+
+  examples(...lines: string[]): this {
+    return this.addHelpText('after', `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`);
+  }
 }
 
-/** The first of those flags that was given, as the user wrote it. */
+/** The first of the cluster's flags that was given, as the user wrote it. */
 export function clusterFlagIn({ kubeconfig, context, as, asGroup }: ClusterChoice): string | undefined {
   const flags = { '--kubeconfig': kubeconfig, '--context': context, '--as': as, '--as-group': asGroup };
   return Object.entries(flags).find(([, value]) => value)?.[0];
@@ -20,23 +47,6 @@ export function clusterFlagIn({ kubeconfig, context, as, asGroup }: ClusterChoic
 /** For a flag that may be repeated. */
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, nonEmpty(value)];
-}
-
-/** `-o`, whose first format is the default. */
-export function outputOption(...formats: [string, ...string[]]): Option {
-  return new Option('-o, --output <format>', 'output format').choices(formats).default(formats[0]);
-}
-
-export function examples(...lines: string[]): string {
-  return `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;
-}
-
-export function withSettingsOption(command: Command): Command {
-  return command.option('--config <file>', 'policy settings, in YAML');
-}
-
-export function withStrictOption(command: Command): Command {
-  return command.option('--strict', 'also fail on what could not be checked');
 }
 
 export function namespaceName(text: string): string {

@@ -1,7 +1,6 @@
 // The kinds that make Pods, and the Pods that they make.
 import type { V1PersistentVolumeClaim, V1Pod, V1StatefulSetSpec } from '@kubernetes/client-node';
 import type { Resource } from '../kube/resource.ts';
-import type { FieldPath } from '../common/text.ts';
 import type { Inventory } from '../cache/inventory.ts';
 import { readClaim } from '../policy/fsgroup/model.ts';
 
@@ -37,10 +36,6 @@ export interface Workload {
   namespace: string;
   spec?: Partial<V1StatefulSetSpec>;
   template: V1Pod;
-}
-
-export function valueAt(object: unknown, path: FieldPath): unknown {
-  return path.reduce((value, step) => (value as Record<string, unknown> | undefined)?.[step], object);
 }
 
 /** A Pod that a workload will make. */

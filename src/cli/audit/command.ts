@@ -1,16 +1,8 @@
-import type { Command } from 'commander';
-import {
-  examples,
-  namespaceName,
-  outputOption,
-  withClusterOptions,
-  withSettingsOption,
-  withStrictOption,
-} from '../options.ts';
+import { namespaceName, type Command } from '../options.ts';
 import type { AuditOptions } from './run.ts';
 
 export function addAuditCommand(program: Command): void {
-  const command = program
+  program
     .command('audit')
     .description('find what breaks a rule or lacks its group in a cluster today; it only reads')
     .option(
@@ -18,15 +10,13 @@ export function addAuditCommand(program: Command): void {
       'only these namespaces (default: all that you may read)',
       (name: string, others: string[] | undefined) => [...(others ?? []), namespaceName(name)],
     )
-    .addOption(outputOption('text', 'json'));
-  withClusterOptions(withSettingsOption(withStrictOption(command)))
-    .addHelpText(
-      'after',
-      examples(
-        'paasgate audit',
-        'paasgate audit -n my-paas-ns1 my-paas-ns2',
-        "paasgate audit -o json | jq -r '.dependents[].command // empty'",
-      ),
+    .outputOption('text', 'json')
+    .strictOption()
+    .policyOptions()
+    .examples(
+      'paasgate audit',
+      'paasgate audit -n my-paas-ns1 my-paas-ns2',
+      "paasgate audit -o json | jq -r '.dependents[].command // empty'",
     )
     .action(async (options: AuditOptions) => (await import('./run.ts')).runAudit(options));
 }

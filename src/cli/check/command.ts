@@ -1,17 +1,8 @@
-import type { Command } from 'commander';
-import {
-  collect,
-  examples,
-  namespaceName,
-  outputOption,
-  withClusterOptions,
-  withSettingsOption,
-  withStrictOption,
-} from '../options.ts';
+import { collect, namespaceName, type Command } from '../options.ts';
 import type { CheckOptions } from './run.ts';
 
 export function addCheckCommand(program: Command): void {
-  const command = program
+  program
     .command('check')
     .description('say what the webhook will do with manifests, before they are applied')
     .option('-f, --filename <path...>', 'files, folders, or - for standard input')
@@ -20,16 +11,14 @@ export function addCheckCommand(program: Command): void {
     .option('-n, --namespace <name>', 'namespace for the manifests that have none', namespaceName)
     .option('--cluster', "judge the files on top of the cluster's objects; it only reads")
     .option('-v, --verbose', 'print every workload, also those that the webhook leaves alone')
-    .addOption(outputOption('text', 'json', 'github'));
-  withClusterOptions(withSettingsOption(withStrictOption(command)))
-    .addHelpText(
-      'after',
-      examples(
-        'paasgate check -f manifests/',
-        'paasgate check -k overlays/prod',
-        'helm template my-app ./chart | paasgate check -f - --namespace my-paas-ns1 --cluster',
-        'paasgate check -f . --exclude "*.tmpl.yaml" -o github --strict',
-      ),
+    .outputOption('text', 'json', 'github')
+    .strictOption()
+    .policyOptions()
+    .examples(
+      'paasgate check -f manifests/',
+      'paasgate check -k overlays/prod',
+      'helm template my-app ./chart | paasgate check -f - --namespace my-paas-ns1 --cluster',
+      'paasgate check -f . --exclude "*.tmpl.yaml" -o github --strict',
     )
     .action(async (options: CheckOptions) => (await import('./run.ts')).runCheck(options));
 }

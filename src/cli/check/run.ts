@@ -1,6 +1,6 @@
 import { check, type CheckReport } from '../../report/check/check.ts';
 import { readInput, type Sources } from '../../report/check/input.ts';
-import { emptyWorld } from '../../report/check/applied.ts';
+import { noCluster } from '../../report/check/applied.ts';
 import type { ClusterChoice } from '../../kube/credentials.ts';
 import { InputError } from '../../common/errors.ts';
 import { printable } from '../../common/text.ts';
@@ -37,15 +37,15 @@ export async function runCheck(options: CheckOptions): Promise<void> {
 async function checkFiles(options: CheckOptions, settings: Settings): Promise<CheckReport> {
   const flag = clusterFlagIn(options);
   if (flag) throw new InputError(`${flag} and the other flags that choose a cluster need --cluster`);
-  return check(await readInput(options), emptyWorld(Date.now()), settings);
+  return check(await readInput(options), noCluster(Date.now()), settings);
 }
 
 async function checkOnCluster(options: CheckOptions, settings: Settings): Promise<CheckReport> {
-  const [{ connect }, { readClusterWorld }] = await Promise.all([
+  const [{ connect }, { readCluster }] = await Promise.all([
     import('../connect.ts'),
     import('../../report/check/cluster.ts'),
   ]);
   const { client, namespace } = connect(options);
   const input = await readInput({ ...options, namespace: options.namespace ?? namespace });
-  return check(input, await readClusterWorld(client, input.entries, settings), settings);
+  return check(input, await readCluster(client, input.entries, settings), settings);
 }

@@ -1,5 +1,5 @@
-import { type Command, InvalidArgumentError } from 'commander';
-import { examples } from '../options.ts';
+import { InvalidArgumentError } from 'commander';
+import type { Command } from '../options.ts';
 import { seconds, withServerOptions } from '../serve/command.ts';
 import type { ControllerOptions } from './run.ts';
 
@@ -9,10 +9,7 @@ export function addControllerCommand(program: Command): void {
     .description('give each Paas its namespaces, quota and access, where opr-paas does not run');
   withServerOptions(command)
     .option('--lease-duration <seconds>', 'how long the others wait for a leader that is silent', leaseSeconds, 15)
-    .addHelpText(
-      'after',
-      examples('paasgate controller --tls-cert-file tls.crt --tls-key-file tls.key --config settings.yaml'),
-    )
+    .examples('paasgate controller --tls-cert-file tls.crt --tls-key-file tls.key --config settings.yaml')
     .action(async (options: ControllerOptions) => (await import('./run.ts')).runController(options));
 }
 

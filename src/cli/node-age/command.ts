@@ -1,15 +1,15 @@
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import { DEFAULT_DISTRO, DEFAULT_ENDPOINT, DEFAULT_PREFIX, PRESETS } from '../../node-age/presets.ts';
-import { clusterFlagIn, collect, examples, nonEmpty, outputOption, withClusterOptions } from '../options.ts';
+import { clusterFlagIn, collect, nonEmpty, type Command } from '../options.ts';
 import type { ReadFlags, SaveFlags } from './read.ts';
 import type { RestoreFlags, WriteFlags } from './write.ts';
 
 export function addNodeAgeCommand(program: Command): void {
   const nodeAge = program.command('node-age').description('Read and change the ages of Nodes, in etcd');
 
-  withEtcdOptions(withClusterOptions(nodeAge.command('list')).addOption(outputOption('table', 'json')))
+  withEtcdOptions(nodeAge.command('list').clusterOptions().outputOption('table', 'json'))
     .description('Show the creation time and age of each Node; through the API server, unless given etcd flags')
-    .addHelpText('after', examples('paasgate node-age list', 'sudo paasgate node-age list --distro k3s -o json'))
+    .examples('paasgate node-age list', 'sudo paasgate node-age list --distro k3s -o json')
     .action(async (_, command: Command) => {
       await (await import('./read.ts')).list(readFlags(command)).finally(exitOnceFlushed);
     });
@@ -18,29 +18,23 @@ export function addNodeAgeCommand(program: Command): void {
     .description('Change the creation time of one Node')
     .argument('<node>', 'name of the Node')
     .argument('<time>', 'RFC 3339, a date (UTC), Unix seconds, or an age such as 550d')
-    .addHelpText(
-      'after',
-      examples(
-        'sudo paasgate node-age set worker-1 2021-03-12T21:48:27Z',
-        'sudo paasgate node-age set worker-1 550d --distro rke2 --dry-run',
-      ),
+    .examples(
+      'sudo paasgate node-age set worker-1 2021-03-12T21:48:27Z',
+      'sudo paasgate node-age set worker-1 550d --distro rke2 --dry-run',
     )
     .action(async (node: string, time: string, flags: WriteFlags) => {
       await (await import('./write.ts')).set(node, time, flags).finally(exitOnceFlushed);
     });
 
-  withEtcdOptions(withClusterOptions(nodeAge.command('save')).addOption(outputOption('yaml', 'json', 'configmap')))
+  withEtcdOptions(nodeAge.command('save').clusterOptions().outputOption('yaml', 'json', 'configmap'))
     .description('Save the ages, before re-imaging; through the API server, unless given etcd flags')
     .option('-f, --filename <file>', 'save to this file, and keep the older times in it (default: print)', nonEmpty)
     .option('--apply', "save to the Job's ConfigMap, and keep the older times in it")
     .option('--prune', 'forget the saved Nodes that are not in the cluster now')
-    .addHelpText(
-      'after',
-      examples(
-        'paasgate node-age save -f ages.yaml',
-        'paasgate node-age save --apply',
-        'paasgate node-age save -o configmap | kubectl apply --server-side -f -',
-      ),
+    .examples(
+      'paasgate node-age save -f ages.yaml',
+      'paasgate node-age save --apply',
+      'paasgate node-age save -o configmap | kubectl apply --server-side -f -',
     )
     .action(async (_, command: Command) => {
       await (await import('./read.ts')).save(readFlags(command) as SaveFlags).finally(exitOnceFlushed);
@@ -58,13 +52,10 @@ export function addNodeAgeCommand(program: Command): void {
     .option('--ignore-not-found', 'do not fail on Nodes of the file that are not in the cluster')
     .option('--watch', 'keep running, and restore each Node once it has rejoined and is Ready');
   withEtcdOptions(withWriteOptions(restore))
-    .addHelpText(
-      'after',
-      examples(
-        'sudo paasgate node-age restore -f ages.yaml',
-        'sudo paasgate node-age restore -f nodes.json --node worker-1 worker-2 --dry-run',
-        'sudo paasgate node-age restore -f ages.yaml --watch --yes --undo-file /var/lib/paasgate/',
-      ),
+    .examples(
+      'sudo paasgate node-age restore -f ages.yaml',
+      'sudo paasgate node-age restore -f nodes.json --node worker-1 worker-2 --dry-run',
+      'sudo paasgate node-age restore -f ages.yaml --watch --yes --undo-file /var/lib/paasgate/',
     )
     .action(async (flags: RestoreFlags) => {
       await (await import('./write.ts')).restore(flags).finally(exitOnceFlushed);
@@ -78,11 +69,12 @@ function exitOnceFlushed(): void {
 
 /** The cluster's flags say where the Events go. */
 function withWriteOptions(command: Command): Command {
-  return withClusterOptions(command)
+  return command
+    .clusterOptions()
     .option('-y, --yes', 'write without asking')
     .option('--dry-run', 'show the old and new times, and stop')
     .option('--undo-file <path>', 'file or folder for the previous times; an existing file is kept', '.')
-    .addOption(outputOption('table', 'json'));
+    .outputOption('table', 'json');
 }
 
 function etcdOptions(): Option[] {

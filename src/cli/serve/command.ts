@@ -1,23 +1,20 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
-import { examples, nonEmpty, withClusterOptions, withSettingsOption } from '../options.ts';
+import { InvalidArgumentError, Option } from 'commander';
+import { nonEmpty, type Command } from '../options.ts';
 import type { ServeOptions } from './run.ts';
 
 export function addServeCommand(program: Command): void {
   withServerOptions(program.command('serve').description('run the admission webhook'))
     .option('--warn', 'take each mode that is enforce as warn')
-    .addHelpText(
-      'after',
-      examples(
-        'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key',
-        'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key --host 0.0.0.0 --config settings.yaml',
-      ),
+    .examples(
+      'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key',
+      'paasgate serve --tls-cert-file tls.crt --tls-key-file tls.key --host 0.0.0.0 --config settings.yaml',
     )
     .action(async (options: ServeOptions) => (await import('./run.ts')).runServe(options));
 }
 
 /** The flags that `serve` and `controller` share. */
 export function withServerOptions(command: Command): Command {
-  command
+  return command
     .requiredOption('--tls-cert-file <file>', 'serving certificate, in PEM; reloaded when it changes')
     .requiredOption('--tls-key-file <file>', 'its key')
     .option('--client-ca-file <file>', 'accept only callers with a certificate from this CA')
@@ -34,8 +31,8 @@ export function withServerOptions(command: Command): Command {
         .choices(['debug', 'info', 'warn', 'error'])
         .default('info'),
     )
-    .option('--shutdown-delay <seconds>', 'how long to keep answering after SIGTERM', seconds, 5);
-  return withClusterOptions(withSettingsOption(command));
+    .option('--shutdown-delay <seconds>', 'how long to keep answering after SIGTERM', seconds, 5)
+    .policyOptions();
 }
 
 function port(text: string): number {

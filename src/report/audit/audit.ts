@@ -1,4 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
+import { valueAt } from '../../common/untyped.ts';
 import { readClaimUser } from '../../policy/fsgroup/claim-user.ts';
 import { groupGiven } from '../../policy/fsgroup/result.ts';
 import { type PaasNs, readPaasNs } from '../../policy/tenancy/model.ts';
@@ -6,7 +7,7 @@ import type { PaasNsObject } from '../../policy/tenancy/objects.schema.ts';
 import type { Settings } from '../../policy/settings.ts';
 import { gapsIn, type ObjectName, type ReportedFinding } from '../finding.ts';
 import type { Stored, Snapshot } from '../snapshot.ts';
-import { PodPlanner, valueAt, WORKLOADS } from '../workloads.ts';
+import { PodPlanner, WORKLOADS } from '../workloads.ts';
 import { type Dependent, Dependents } from './dependents.ts';
 import { ownerOf, PodAudit } from './pods.ts';
 import { auditTenancy } from './tenancy.ts';
@@ -67,21 +68,19 @@ async function scanKind(
 ): Promise<void> {
   const resource = WORKLOADS.get(kind);
   if (!resource) return;
-  await snapshot.scan(kind, resource, (object: Controller) => {
-    look(object, { kind, namespace: object.metadata.namespace ?? '', name: object.metadata.name });
-  });
+  await snapshot.scan(kind, resource, (object: Controller) =>
+    look(object, { kind, namespace: object.metadata.namespace ?? '', name: object.metadata.name }),
+  );
 }
 
 async function traceOwners(snapshot: Snapshot, dependents: Dependents): Promise<void> {
   for (const kind of ['ReplicaSet', 'ReplicationController', 'Job'].filter((kind) => dependents.has(kind))) {
-    await scanKind(snapshot, kind, (object, self) => {
-      dependents.move(self, ownerOf(object, self));
-    });
+    await scanKind(snapshot, kind, (object, self) => dependents.move(self, ownerOf(object, self)));
   }
 }
 
 function mayHaveNoPods(kind: string, object: Controller): boolean {
-  return kind === 'CronJob' || valueAt(object, ['spec', 'replicas']) === 0;
+  return kind === 'CronJob' || valueAt(object, 'spec', 'replicas') === 0;
 }
 
 /** Pods do not show a workload that is scaled to zero or between runs, nor one that was pinned after they started. */
@@ -89,7 +88,7 @@ async function judgeTemplates(snapshot: Snapshot, pods: PodAudit, dependents: De
   const planner = new PodPlanner(snapshot.inventory);
   for (const kind of ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob']) {
     await scanKind(snapshot, kind, (object, self) => {
-      const template = valueAt(object, WORKLOADS.get(kind)?.template ?? []) as V1Pod;
+      const template = valueAt(object, ...(WORKLOADS.get(kind)?.template ?? [])) as V1Pod;
       if (template.spec?.securityContext?.fsGroup !== undefined) {
         dependents.remove(self);
         // A workload that has Pods was reported through them.

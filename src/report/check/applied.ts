@@ -3,15 +3,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { keyOf } from '../../kube/store.ts';
 import { Inventory } from '../../cache/inventory.ts';
 import { KINDS } from '../../cache/kinds.ts';
-import { isMap } from '../../common/untyped.ts';
+import { isMap, valueAt } from '../../common/untyped.ts';
 import { readPaas } from '../../policy/tenancy/model.ts';
 import type { PaasObject } from '../../policy/tenancy/objects.schema.ts';
 import { Coverage } from '../coverage.ts';
-import { valueAt } from '../workloads.ts';
 import { type Entry, identityOf } from './entries.ts';
 import type { KubeObject } from './objects.schema.ts';
 
-export interface World {
+export interface CheckSnapshot {
   inventory: Inventory;
   coverage: Coverage;
   hasCluster: boolean;
@@ -21,13 +20,13 @@ export interface World {
   now: number;
 }
 
-export function emptyWorld(now: number): World {
+export function noCluster(now: number): CheckSnapshot {
   return { inventory: new Inventory(), coverage: new Coverage(), hasCluster: false, stored: new Map(), now };
 }
 
-/** Lays the entries over the world's facts, and replaces each entry's object with what would be stored. */
-export function applyTo(world: World, entries: readonly Entry[]): void {
-  const { inventory, stored, paasVersion, now } = world;
+/** Lays the entries over the snapshot's facts, and replaces each entry's object with what would be stored. */
+export function applyTo(snapshot: CheckSnapshot, entries: readonly Entry[]): void {
+  const { inventory, stored, paasVersion, now } = snapshot;
   const earlier = new Map<string, Entry>();
   for (const entry of entries) {
     if (!entry.store) continue;
@@ -47,9 +46,9 @@ export function applyTo(world: World, entries: readonly Entry[]): void {
     store.set(item);
   }
   activateConfig(
-    world,
+    snapshot,
     [...earlier.values()].filter(
-      ({ kind, object }) => kind === 'PaasConfig' && !valueAt(object, ['status', 'conditions']),
+      ({ kind, object }) => kind === 'PaasConfig' && !valueAt(object, 'status', 'conditions'),
     ),
   );
 }
@@ -65,7 +64,7 @@ function applied(object: KubeObject, stored: KubeObject | undefined, now: number
   if (!stored) return { ...object, metadata };
   const last = lastApplied(stored);
   const merge = (...path: string[]): unknown =>
-    threeWay(valueAt(last, path), valueAt(stored, path), valueAt(object, path));
+    threeWay(valueAt(last, ...path), valueAt(stored, ...path), valueAt(object, ...path));
   const shared = ['labels', 'annotations', 'ownerReferences'].map((field) => [field, merge('metadata', field)]);
   // A Paas's spec is its file's. Its two versions differ in form, so they could not be merged.
   const spec = object.kind.startsWith('Paas') ? object.spec : (merge('spec') as object);
@@ -92,7 +91,7 @@ function threeWay(last: unknown, stored: unknown, wanted: unknown): unknown {
 }
 
 /** A file has no status. The operator makes a PaasConfig active if there is no other. */
-function activateConfig({ inventory }: World, candidates: Entry[]): void {
+function activateConfig({ inventory }: CheckSnapshot, candidates: Entry[]): void {
   if (inventory.activeConfig()?.active) return;
   for (const { name, findings } of candidates) {
     const config = inventory.stores.paasConfigs.get(name);

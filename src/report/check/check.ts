@@ -5,7 +5,7 @@ import { gapsIn, type ObjectName, type ReportedFinding } from '../finding.ts';
 import { type PodPrediction, predictWorkloads } from './predictions.ts';
 import type { Input } from './input.ts';
 import { TenancyCheck } from './tenancy.ts';
-import { applyTo, type World } from './applied.ts';
+import { applyTo, type CheckSnapshot } from './applied.ts';
 
 export interface WorkloadReport extends PodPrediction {
   file: string;
@@ -22,16 +22,16 @@ export interface CheckReport {
   workloads: WorkloadReport[];
 }
 
-/** Says what the webhook would, if the input were applied to the world. */
+/** Says what the webhook would, if the input were applied to the snapshot. */
 export function check(
   { entries, errors, unrendered, passedOver }: Input,
-  world: World,
+  snapshot: CheckSnapshot,
   settings: Settings,
 ): CheckReport {
-  applyTo(world, entries);
-  const tenancy = new TenancyCheck(world, entries, settings.paas);
-  const predictions = predictWorkloads(world, entries, settings.fsGroup);
-  const findings = [...gapsIn(world.coverage), ...unrendered, ...tenancy.configFindings];
+  applyTo(snapshot, entries);
+  const tenancy = new TenancyCheck(snapshot, entries, settings.paas);
+  const predictions = predictWorkloads(snapshot, entries, settings.fsGroup);
+  const findings = [...gapsIn(snapshot.coverage), ...unrendered, ...tenancy.configFindings];
   const workloads: WorkloadReport[] = [];
   for (const entry of entries) {
     const { kind, namespace, name, document, at } = entry;
@@ -44,6 +44,6 @@ export function check(
     for (const prediction of predictions.get(entry) ?? [])
       workloads.push({ file, line: document.lineOf(at), object, ...prediction });
   }
-  const facts = world.hasCluster ? 'cluster' : 'files';
+  const facts = snapshot.hasCluster ? 'cluster' : 'files';
   return { facts, objects: entries.length, passedOver, errors, findings, workloads };
 }

@@ -4,10 +4,14 @@ import type { Settings } from '../../policy/settings.ts';
 import { Snapshot } from '../snapshot.ts';
 import { type Entry, identityOf } from './entries.ts';
 import type { KubeObject } from './objects.schema.ts';
-import type { World } from './applied.ts';
+import type { CheckSnapshot } from './applied.ts';
 
 /** Reads those objects of the cluster that the verdicts on these entries depend on. */
-export async function readClusterWorld(client: Client, entries: readonly Entry[], settings: Settings): Promise<World> {
+export async function readCluster(
+  client: Client,
+  entries: readonly Entry[],
+  settings: Settings,
+): Promise<CheckSnapshot> {
   const tenancy =
     settings.paas.mode === 'off' ? [] : entries.filter(({ kind }) => kind === 'Paas' || kind === 'PaasNS');
   const workloads = settings.fsGroup.mode === 'off' ? [] : entries.filter(({ store }) => !store);

@@ -5,13 +5,13 @@ import { type FieldPath, quote } from '../../common/text.ts';
 import { ShapeError, validate } from '../../common/validate.ts';
 import { type KindName, KINDS } from '../../cache/kinds.ts';
 import { isPod } from '../../policy/fsgroup/pod.schema.ts';
-import { isMap, withoutNulls } from '../../common/untyped.ts';
+import { isMap, withoutNulls, valueAt } from '../../common/untyped.ts';
 import type { Manifest } from '../files/read.ts';
 import { PAAS_GROUP } from '../../policy/tenancy/model.ts';
 import { isPaas, isPaasNs } from '../../policy/tenancy/objects.schema.ts';
 import type { Finding } from '../../policy/finding.ts';
 import type { ObjectName } from '../finding.ts';
-import { valueAt, WORKLOADS } from '../workloads.ts';
+import { WORKLOADS } from '../workloads.ts';
 import { checkIndentation } from './indentation.ts';
 import * as schemas from './objects.schema.ts';
 
@@ -89,8 +89,8 @@ function checkShape(object: schemas.KubeObject): void {
   const isValid = kind === 'StatefulSet' ? schemas.isStatefulSet : FACTS.get(kind)?.isValid;
   if (isValid) validate(isValid, object);
   const template = WORKLOADS.get(kind)?.template;
-  if (template) validate(isPod, valueAt(object, template) ?? {}, template);
-  const namespaces = kind === 'Paas' ? valueAt(object, ['spec', 'namespaces']) : undefined;
+  if (template) validate(isPod, valueAt(object, ...template) ?? {}, template);
+  const namespaces = kind === 'Paas' ? valueAt(object, 'spec', 'namespaces') : undefined;
   const wantsList = apiVersion.endsWith('/v1alpha1');
   if (namespaces !== undefined && Array.isArray(namespaces) !== wantsList) {
     const form = wantsList ? 'a list of names in v1alpha1' : 'a map in v1alpha2, such as "ns1: {}"';

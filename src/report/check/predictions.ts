@@ -1,5 +1,6 @@
 // What fsGroup the Pods of each workload will get.
 import type { V1Pod } from '@kubernetes/client-node';
+import { valueAt } from '../../common/untyped.ts';
 import { keyOf } from '../../kube/store.ts';
 import type { FieldPath } from '../../common/text.ts';
 import type { Action } from '../../policy/fsgroup/kubelet.ts';
@@ -15,9 +16,9 @@ import {
 } from '../../policy/fsgroup/volumes.ts';
 import type { Finding } from '../../policy/finding.ts';
 import { describeUnwatched, evaluatePod, type PodEvaluation } from '../pods.ts';
-import { type PlannedPod, PodPlanner, UNWATCHED_NAMESPACES, valueAt, WORKLOADS } from '../workloads.ts';
+import { type PlannedPod, PodPlanner, UNWATCHED_NAMESPACES, WORKLOADS } from '../workloads.ts';
 import { type Entry, identityOf } from './entries.ts';
-import type { World } from './applied.ts';
+import type { CheckSnapshot } from './applied.ts';
 
 export interface VolumePrediction {
   name: string;
@@ -47,17 +48,17 @@ interface Case extends PlannedPod, PodEvaluation {
 
 /** Returns the predictions for each workload, and adds to its findings. */
 export function predictWorkloads(
-  world: World,
+  snapshot: CheckSnapshot,
   entries: readonly Entry[],
   settings: FsGroupSettings,
 ): Map<Entry, PodPrediction[]> {
-  const planner = new PodPlanner(world.inventory);
+  const planner = new PodPlanner(snapshot.inventory);
   const predictions = new Map<Entry, PodPrediction[]>();
   const planned: (PlannedPod & { entry: Entry })[] = [];
   for (const entry of entries.filter(({ store }) => !store)) {
-    const template = (valueAt(entry.object, templatePathOf(entry)) ?? {}) as V1Pod;
+    const template = (valueAt(entry.object, ...templatePathOf(entry)) ?? {}) as V1Pod;
     entry.findings.push(...labelBesideTemplate(entry, template));
-    const untouched = predictUntouched(entry, template, world);
+    const untouched = predictUntouched(entry, template, snapshot);
     predictions.set(entry, untouched ? [untouched] : []);
     const workload = { ...entry, namespace: entry.namespace ?? '', spec: entry.object.spec, template };
     for (const pod of untouched ? [] : planner.podsOf(workload)) {
@@ -67,10 +68,10 @@ export function predictWorkloads(
   }
   const cases = planned.map((plan) => ({
     ...plan,
-    ...evaluatePod(plan.pod, plan.entry.namespace ?? '', world, settings),
+    ...evaluatePod(plan.pod, plan.entry.namespace ?? '', snapshot, settings),
   }));
   const contested = contestedClaims(cases);
-  for (const each of cases) predictions.get(each.entry)?.push(conclude(each, contested, world));
+  for (const each of cases) predictions.get(each.entry)?.push(conclude(each, contested, snapshot));
   return predictions;
 }
 
@@ -81,13 +82,13 @@ function templatePathOf({ kind }: Entry): readonly string[] {
 /** The webhook sees only Pods, so it cannot tell of this mistake. */
 function labelBesideTemplate(entry: Entry, template: V1Pod): Finding[] {
   const path = ['metadata', 'labels', INJECT_LABEL];
-  if (valueAt(entry.object, path) === undefined || valueAt(template, path) !== undefined) return [];
+  if (valueAt(entry.object, ...path) === undefined || valueAt(template, ...path) !== undefined) return [];
   const message = `The label ${INJECT_LABEL} has no effect on a ${entry.kind}. Move it to ${templatePathOf(entry).join('.')}.metadata.labels.`;
   return [{ severity: 'warning', rule: 'invalid-label', path, message }];
 }
 
 /** For a Pod that the webhook will not be asked about. */
-function predictUntouched(entry: Entry, template: V1Pod, { stored }: World): PodPrediction | undefined {
+function predictUntouched(entry: Entry, template: V1Pod, { stored }: CheckSnapshot): PodPrediction | undefined {
   const existing = stored.get(identityOf(entry)) as V1Pod | undefined;
   if (!existing && !UNWATCHED_NAMESPACES.includes(entry.namespace ?? '')) return undefined;
   const { fsGroup, fsGroupChangePolicy } = (existing ?? template).spec?.securityContext ?? {};
@@ -112,11 +113,11 @@ function contestedClaims(cases: readonly Case[]): Set<string> {
   return new Set([...groups].filter(([, wanted]) => wanted.size > 1).map(([key]) => key));
 }
 
-function conclude(each: Case, contested: ReadonlySet<string>, world: World): PodPrediction {
+function conclude(each: Case, contested: ReadonlySet<string>, snapshot: CheckSnapshot): PodPrediction {
   const { entry, name, result, lacking, unwatched } = each;
   const { outcome, reason } = result;
   const volumes = result.volumes.map((volume) => predictVolume(volume, lacking.get(volume)));
-  const doubts = outcome === 'opted-out' ? [] : doubtsAbout(each, contested, world);
+  const doubts = outcome === 'opted-out' ? [] : doubtsAbout(each, contested, snapshot);
   if (doubts.length > 0 && outcome !== 'kept') {
     entry.findings.push(...doubts);
     const cause = lacking.size + unwatched.length > 0 ? 'facts are lacking' : 'it depends on which Pod starts first';
@@ -132,7 +133,7 @@ function conclude(each: Case, contested: ReadonlySet<string>, world: World): Pod
       entry.findings.push({ severity, rule, message, path: pathOfVolume(each, volume?.index) });
   }
   entry.findings.push(...doubts);
-  return { pod: name, outcome, ...groupOf(each), reason, assumes: assumptionsOf(each, world), volumes };
+  return { pod: name, outcome, ...groupOf(each), reason, assumes: assumptionsOf(each, snapshot), volumes };
 }
 
 function groupOf({ pod, result, lacking }: Case): Pick<PodPrediction, 'fsGroup' | 'fsGroupChangePolicy' | 'mutated'> {
@@ -152,7 +153,7 @@ function predictVolume(volume: DataVolume, lacking: string | undefined): VolumeP
   return { name: volume.name, claim: isClaimVolume(volume) ? volume.claim.name : undefined, action, reason };
 }
 
-function doubtsAbout(each: Case, contested: ReadonlySet<string>, { hasCluster }: World): Finding[] {
+function doubtsAbout(each: Case, contested: ReadonlySet<string>, { hasCluster }: CheckSnapshot): Finding[] {
   const { result, lacking, unwatched } = each;
   const doubt = (volume: DataVolume, rule: Finding['rule'], message: string): Finding => {
     return { severity: 'not-checked', rule, path: pathOfVolume(each, volume.index), message };
@@ -173,7 +174,7 @@ function doubtsAbout(each: Case, contested: ReadonlySet<string>, { hasCluster }:
     });
 }
 
-function assumptionsOf({ entry: { namespace = '' }, result }: Case, { inventory, coverage }: World): string[] {
+function assumptionsOf({ entry: { namespace = '' }, result }: Case, { inventory, coverage }: CheckSnapshot): string[] {
   if (result.outcome === 'opted-out' || !result.volumes.some(isAffected)) return [];
   const seesNamespace = inventory.namespace(namespace) !== undefined || coverage.sees('namespaces', namespace);
   const seesUse = coverage.sees('claims', namespace) && coverage.sees('volumes') && coverage.sees('pods', namespace);
@@ -190,6 +191,6 @@ function pathOfVolume({ entry, pod, claims }: Case, index: number | undefined): 
   if (index === undefined) return spec;
   if (index < claims.length) return ['spec', 'volumeClaimTemplates', index];
   if (claims.length === 0) return [...spec, 'volumes', index];
-  const written = valueAt(entry.object, [...spec, 'volumes']) as unknown[];
+  const written = valueAt(entry.object, ...spec, 'volumes') as unknown[];
   return [...spec, 'volumes', written.indexOf(pod.spec?.volumes?.[index])];
 }

@@ -14,7 +14,7 @@ import { auditConfig } from '../audit/tenancy.ts';
 import type { ReportedFinding } from '../finding.ts';
 import { seesAllClaimsOn } from '../coverage.ts';
 import { type Entry, identityOf } from './entries.ts';
-import { placeOf, type World } from './applied.ts';
+import { placeOf, type CheckSnapshot } from './applied.ts';
 
 /** Judges each Paas and PaasNS against all the others, so that their order in the files does not matter. */
 export class TenancyCheck {
@@ -26,16 +26,16 @@ export class TenancyCheck {
   private readonly namespaces = new Map<string, Entry>();
 
   constructor(
-    private readonly world: World,
+    private readonly snapshot: CheckSnapshot,
     entries: readonly Entry[],
     private readonly settings: PaasSettings,
   ) {
-    const active = world.inventory.activeConfig();
+    const active = snapshot.inventory.activeConfig();
     const isInFiles = entries.some(({ kind, name }) => kind === 'PaasConfig' && name === active?.name);
     this.configFindings = isInFiles ? [] : auditConfig(active);
     for (const entry of entries) {
       if (entry.kind === 'Namespace') this.namespaces.set(entry.name, entry);
-      if (entry.kind === 'PaasNS' && !world.stored.has(identityOf(entry))) this.newPaasNs.add(keyOf(entry));
+      if (entry.kind === 'PaasNS' && !snapshot.stored.has(identityOf(entry))) this.newPaasNs.add(keyOf(entry));
     }
   }
 
@@ -45,22 +45,22 @@ export class TenancyCheck {
     if (kind === 'PaasConfig') return readPaasConfig(object as PaasConfigObject).findings;
     if (kind !== 'Paas' && kind !== 'PaasNS') return [];
     if (entry.isNamespaceGuessed) return [notChecked('It has no namespace. Pass --namespace.')];
-    const oldObject = this.world.stored.get(identityOf(entry));
+    const oldObject = this.snapshot.stored.get(identityOf(entry));
     const request = { operation: oldObject ? 'UPDATE' : 'CREATE', namespace, object, oldObject };
-    const change = readChange(kind, request, this.world.paasVersion);
+    const change = readChange(kind, request, this.snapshot.paasVersion);
     const findings =
       change.kind === 'Paas'
         ? this.checkPaas(change)
         : [
             ...this.checkPaasNs(change),
-            ...judgeLimit(change, this.world.inventory.hierarchy, this.settings.maxNamespaces),
+            ...judgeLimit(change, this.snapshot.inventory.hierarchy, this.settings.maxNamespaces),
           ];
     const advised = findings.map((found) => ({ ...found, message: found.message + this.adviceOn(found, entry) }));
     return enforce(advised, this.settings);
   }
 
   private checkPaas(change: Change & { kind: 'Paas' }): Finding[] {
-    const { inventory } = this.world;
+    const { inventory } = this.snapshot;
     const { name } = change.object;
     // The Paas's new PaasNS objects can only be created after it, and get findings of their own.
     const comesLater = (paasNs: PaasNsRef): boolean =>
@@ -70,7 +70,7 @@ export class TenancyCheck {
   }
 
   private checkPaasNs(change: Change & { kind: 'PaasNS' }): Finding[] {
-    const { inventory, hasCluster } = this.world;
+    const { inventory, hasCluster } = this.snapshot;
     const { object: paasNs, old } = change;
     const owner = inventory.hierarchy.ownerOf(paasNs.namespace);
     if (!owner && !this.isSurelyOutside(paasNs)) {
@@ -94,7 +94,7 @@ export class TenancyCheck {
 
   /** Files that hold a Paas are taken to hold its PaasNS objects too, or a typo in a namespace would never show. */
   private isSurelyOutside({ namespace, paas: named }: PaasNs): boolean {
-    const { inventory, coverage, hasCluster } = this.world;
+    const { inventory, coverage, hasCluster } = this.snapshot;
     if (hasCluster) return seesAllClaimsOn(namespace, coverage);
     const prefixes = prefixesOf(namespace);
     const isKnown = (paas: string): boolean => inventory.paas(paas) !== undefined;
@@ -113,7 +113,7 @@ export class TenancyCheck {
 
   /** A second PaasNS may ask for an existing namespace that a stored one claims. Two new ones cannot excuse each other. */
   private jointTakeover(paas: Paas, target: string, findings: Finding[]): Finding[] {
-    const { inventory } = this.world;
+    const { inventory } = this.snapshot;
     if (has(findings, 'namespace-not-adoptable') || declares(paas, target, inventory)) return [];
     const requesters = inventory.hierarchy.supportersOf(paas.name, target);
     const areAllNew = this.allNew.get(requesters) ?? requesters.every((other) => this.isNew(other));
@@ -122,13 +122,13 @@ export class TenancyCheck {
   }
 
   private violationsOf(rule: RuleId, paas: Paas, target: string): Finding[] {
-    const { hierarchy } = this.world.inventory;
+    const { hierarchy } = this.snapshot.inventory;
     return applyRules(NAME_RULES, { hierarchy, paas, target, path: ['metadata', 'name'] }, [rule]);
   }
 
   /** Advice that the webhook cannot give, since it knows of no files. */
   private adviceOn({ rule, taken }: Finding, { namespace = '' }: Entry): string {
-    const { inventory, hasCluster } = this.world;
+    const { inventory, hasCluster } = this.snapshot;
     const written = taken?.isAdoptable && this.namespaces.get(taken.namespace);
     if (written) return ` (or write that annotation on the Namespace at ${placeOf(written)})`;
     if (rule !== 'paasns-outside-hierarchy') return '';

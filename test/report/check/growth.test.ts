@@ -3,7 +3,7 @@ import t from 'tap';
 import { readPaasNs } from '../../../src/policy/tenancy/model.ts';
 import { withDefaults } from '../../../src/policy/settings.ts';
 import { auditTenancy } from '../../../src/report/audit/tenancy.ts';
-import { emptyWorld } from '../../../src/report/check/applied.ts';
+import { noCluster } from '../../../src/report/check/applied.ts';
 import { check } from '../../../src/report/check/check.ts';
 import { readInput } from '../../../src/report/check/input.ts';
 import { objectsOf } from '../../policy/tenancy/world.ts';
@@ -21,7 +21,7 @@ const SHAPES = {
 
 async function looksAt(sketch: string) {
   const objects = objectsOf(sketch);
-  const world = emptyWorld(Date.now());
+  const world = noCluster(Date.now());
   const { stores } = world.inventory;
   const find = stores.paasNs.find.bind(stores.paasNs);
   let looks = 0;

@@ -3,7 +3,7 @@ import { chmodSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
 import { withDefaults } from '../../../src/policy/settings.ts';
-import { emptyWorld } from '../../../src/report/check/applied.ts';
+import { noCluster } from '../../../src/report/check/applied.ts';
 import { check } from '../../../src/report/check/check.ts';
 import { readInput } from '../../../src/report/check/input.ts';
 import { paasgate } from '../../support/cli.ts';
@@ -18,7 +18,7 @@ function repository(files: Record<string, string | object>) {
   const texts = Object.entries(files).map(([name, it]) => [name, typeof it === 'string' ? it : yaml([it].flat())]);
   process.chdir(folderWith({ '.git/HEAD': '', ...Object.fromEntries(texts) }));
 }
-const report = async (sources: object) => check(await readInput(sources), emptyWorld(Date.now()), withDefaults());
+const report = async (sources: object) => check(await readInput(sources), noCluster(Date.now()), withDefaults());
 const files = (...filename: string[]) => report({ filename });
 const rendered = (...kustomize: string[]) => report({ kustomize });
 const toRender = ({ findings }) => findings.flatMap(({ rule, file }) => (rule === 'not-rendered' ? dirname(file) : []));

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { check } from '../../../src/report/check/check.ts';
 import { readInput } from '../../../src/report/check/input.ts';
-import { emptyWorld } from '../../../src/report/check/applied.ts';
+import { noCluster } from '../../../src/report/check/applied.ts';
 import { withDefaults } from '../../../src/policy/settings.ts';
 import { tempDir } from '../../support/processes.ts';
 
@@ -23,7 +23,7 @@ export function folderWith(files: Record<string, string | Buffer>) {
 /** The report on objects, or on a file's text, without a cluster. */
 export async function checked(content: object[] | string, { settings = {}, namespace = undefined } = {}) {
   const dir = folderWith({ 'all.yaml': typeof content === 'string' ? content : yaml(content) });
-  return check(await readInput({ filename: [dir], namespace }), emptyWorld(Date.now()), withDefaults(settings));
+  return check(await readInput({ filename: [dir], namespace }), noCluster(Date.now()), withDefaults(settings));
 }
 
 /** Each finding as `severity rule name`, sorted. */
