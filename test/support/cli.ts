@@ -25,6 +25,8 @@ export const paasgate = (args: string[], options?: SpawnOptions) => startPaasgat
 
 const entryPoint = JSON.parse(/^ENTRYPOINT (.*)/m.exec(readFileSync(join(root, 'Dockerfile'), 'utf8'))![1]);
 
-/** With the Node flags that the image has. */
-export const startAsInImage = (args: string[], options?: SpawnOptions) =>
-  start(process.execPath, [...entryPoint.slice(1, -1), bin, ...args], options);
+/** The flags with which the image starts Node. */
+export const imageFlags: string[] = entryPoint.slice(1, -1);
+
+export const startAsInImage = (args: string[], options?: SpawnOptions, nodeFlags = imageFlags) =>
+  start(process.execPath, [...nodeFlags, bin, ...args], options);

@@ -2,18 +2,16 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseAllDocuments } from 'yaml';
 import { issueCertificate } from './certificates.ts';
 import { configFlag, startAsInImage } from './cli.ts';
 import type { Cluster } from './cluster.ts';
 import { agentFor, send } from './https.ts';
 import { collectionOf, namespace } from './objects.ts';
 import { eventually, freePort, root, tempDir } from './processes.ts';
+import { parseAll } from './yaml.ts';
 
 export const manifest = (file: string) =>
-  parseAllDocuments(
-    readFileSync(join(root, 'manifests', file), 'utf8').replaceAll('$(PAASGATE_NAMESPACE)', 'paasgate-system'),
-  ).map((document) => document.toJS());
+  parseAll(readFileSync(join(root, 'manifests', file), 'utf8').replaceAll('$(PAASGATE_NAMESPACE)', 'paasgate-system'));
 
 /** Creates objects in order, as the admin. */
 export async function create(cluster: Cluster, ...objects) {
@@ -35,6 +33,7 @@ export interface WebhookOptions {
   command?: 'serve' | 'controller';
   settings?: object;
   flags?: string[];
+  nodeFlags?: string[];
   kubeconfig?: string;
   /** Holds the CA; replicas share one. */
   dir?: string;
@@ -58,7 +57,7 @@ export async function startWebhook(cluster: Cluster, options: WebhookOptions = {
     configFlag(options.settings),
     ...flags,
   ];
-  const program = startAsInImage(args, { env: options.env });
+  const program = startAsInImage(args, { env: options.env }, options.nodeFlags);
   const startedAt = performance.now();
   const status = (path: string) => fetch(`http://127.0.0.1:${metricsPort}${path}`);
   await program.until(async () => (await status(ready ? '/readyz' : '/healthz')).ok);

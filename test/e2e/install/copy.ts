@@ -1,8 +1,8 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { parse, parseAllDocuments } from 'yaml';
 import { offline } from '../../support/cli.ts';
 import { mustRun, root, tempDir, tool } from '../../support/processes.ts';
+import { parse, parseAll } from '../../support/yaml.ts';
 
 /** A copy of manifests/ with these opt-in parts turned on, the way an admin does it: by removing a `#`. */
 export function copyManifests(...parts: string[]) {
@@ -31,7 +31,7 @@ export function offlineManifests(parts: string[] = [], fsGroup = {}) {
 /** The objects that `kubectl apply -k` would send. */
 export async function render(folder: string) {
   const text = await mustRun(tool('kubectl'), ['kustomize', folder]);
-  return parseAllDocuments(text).map((document) => document.toJS());
+  return parseAll(text);
 }
 
 /** An overlay of a user's own, with these files in it. It reaches a copy of manifests/ as `../manifests`. */

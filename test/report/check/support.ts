@@ -1,15 +1,14 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { stringify } from 'yaml';
 import { check } from '../../../src/report/check/check.ts';
 import { readInput } from '../../../src/report/check/input.ts';
 import { noCluster } from '../../../src/report/check/applied.ts';
 import { withDefaults } from '../../../src/policy/settings.ts';
 import { tempDir } from '../../support/processes.ts';
+import { stringify } from '../../support/yaml.ts';
 
 /** Quotes words such as `y`, which kubectl would read as true. */
-export const yaml = (documents: object[]) =>
-  documents.map((document) => stringify(document, { version: '1.1' })).join('---\n');
+export const yaml = (documents: object[]) => documents.map((document) => stringify(document)).join('---\n');
 
 export function folderWith(files: Record<string, string | Buffer>) {
   const dir = tempDir();
