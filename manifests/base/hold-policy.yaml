@@ -27,12 +27,13 @@ spec:
         !object.spec.volumes.exists(v,
           has(v.persistentVolumeClaim) && v.persistentVolumeClaim.claimName == params.metadata.name &&
           !v.persistentVolumeClaim.?readOnly.orValue(false) &&
-          (object.spec.containers + object.spec.?initContainers.orValue([])).exists(c,
+          (dyn(object.spec.containers) + dyn(object.spec.?initContainers.orValue([]))).exists(c,
             c.?volumeMounts.orValue([]).exists(m, m.name == v.name))) ||
         !params.metadata.?annotations[?'paasgate.io/fs-group'].orValue('').matches('^[0-9]+$') ||
         object.spec.?os.?name.orValue('') == 'windows' ||
+        request.namespace == 'openshift' || request.namespace.startsWith('openshift-') ||
         namespaceObject.metadata.?labels[?'paasgate.io/inject'].orValue('') == 'never' &&
-          object.metadata.?labels[?'paasgate.io/inject'].orValue('') != 'always'
+          !(object.metadata.?labels[?'paasgate.io/inject'].orValue('') in ['always', 'new'])
       reason: Forbidden
       messageExpression: >-
         'paasgate did not answer, so this Pod would start without group ' +

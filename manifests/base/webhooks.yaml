@@ -25,6 +25,8 @@ webhooks:
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
     matchConditions:
+      - name: not-openshifts-own
+        expression: "request.namespace != 'openshift' && !request.namespace.startsWith('openshift-')"
       - name: has-a-volume-with-data
         expression: >-
           has(object.spec.volumes) && object.spec.volumes.exists(v,
@@ -39,7 +41,8 @@ webhooks:
         - { key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, '$(PAASGATE_NAMESPACE)'] }
         - { key: paasgate.io/inject, operator: In, values: [never] }
     objectSelector:
-      matchLabels: { paasgate.io/inject: always }
+      matchExpressions:
+        - { key: paasgate.io/inject, operator: In, values: [always, new] }
     clientConfig:
       service: { namespace: paasgate-system, name: paasgate, path: /mutate }
     admissionReviewVersions: [v1]
@@ -50,6 +53,8 @@ webhooks:
     sideEffects: NoneOnDryRun
     timeoutSeconds: 10
     matchConditions:
+      - name: not-openshifts-own
+        expression: "request.namespace != 'openshift' && !request.namespace.startsWith('openshift-')"
       - name: has-a-volume-with-data
         expression: >-
           has(object.spec.volumes) && object.spec.volumes.exists(v,
@@ -109,3 +114,37 @@ webhooks:
     matchConditions:
       - name: not-being-deleted
         expression: '!has(oldObject.metadata.deletionTimestamp)'
+  # A Pod's warnings go to its controller. This gives them to whoever applies the workload. It never denies.
+  - name: workloads.paasgate.io
+    namespaceSelector:
+      matchExpressions:
+        - { key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system, '$(PAASGATE_NAMESPACE)'] }
+        - { key: paasgate.io/inject, operator: NotIn, values: [never] }
+    clientConfig:
+      service: { namespace: paasgate-system, name: paasgate, path: /mutate }
+    admissionReviewVersions: [v1]
+    rules:
+      - apiGroups: [apps, batch]
+        apiVersions: [v1]
+        resources: [deployments, statefulsets, daemonsets, jobs, cronjobs]
+        operations: [CREATE, UPDATE]
+    failurePolicy: Ignore
+    sideEffects: None
+    timeoutSeconds: 5
+    matchConditions:
+      - name: not-openshifts-own
+        expression: "request.namespace != 'openshift' && !request.namespace.startsWith('openshift-')"
+      - name: not-made-by-a-controller
+        expression: '!object.metadata.?ownerReferences.orValue([]).exists(o, o.?controller.orValue(false))'
+      - name: changes-the-pods
+        expression: >-
+          request.operation == 'CREATE' ||
+          object.spec.?template != oldObject.spec.?template || object.spec.?jobTemplate != oldObject.spec.?jobTemplate
+      - name: has-a-volume-with-data
+        expression: >-
+          has(object.spec.volumeClaimTemplates) ||
+          object.spec.?jobTemplate.spec.orValue(object.spec).template.spec.?volumes.orValue([]).exists(v,
+          has(v.persistentVolumeClaim) || has(v.ephemeral) || has(v.csi) ||
+          has(v.iscsi) || has(v.fc) || has(v.rbd) || has(v.flexVolume) ||
+          has(v.awsElasticBlockStore) || has(v.azureDisk) || has(v.azureFile) || has(v.cinder) ||
+          has(v.gcePersistentDisk) || has(v.portworxVolume) || has(v.vsphereVolume))

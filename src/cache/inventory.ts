@@ -25,7 +25,7 @@ export class Inventory implements PaasFacts, VolumeFacts {
     storageClasses: new Store(() => ['all']),
     csiDrivers: new Store(),
     pods: new Store(termsOfPod),
-    pendingPods: new Store(termsOfPod),
+    pendingPods: new Store<ItemOf<'pendingPods'>>(termsOfPod),
     groupedPods: new Store(termsOfPod),
   };
   /** Follows the stores. */

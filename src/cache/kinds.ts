@@ -2,7 +2,7 @@
 import type { V1Namespace } from '@kubernetes/client-node';
 import type { Kind } from '../kube/informer.ts';
 import type { Named } from '../kube/store.ts';
-import { type ClaimUser, readClaimUser } from '../policy/fsgroup/claim-user.ts';
+import { type ClaimUser, readClaimUser, readPendingPod } from '../policy/fsgroup/claim-user.ts';
 import { INJECTED_LABEL, NOT_INJECTED } from '../policy/fsgroup/markers.ts';
 import {
   type PersistentVolume,
@@ -32,8 +32,8 @@ const operator = { group: PAAS_GROUP, versions: ['v1alpha2', 'v1alpha1'] };
 const pods = { ...core, plural: 'pods', read: readClaimUser };
 
 function readNamespace(object: V1Namespace): Namespace {
-  const { name, inject, hasInjectAnnotation, group, openShiftGroup } = readVolumeNamespace(object);
-  return { name, inject, hasInjectAnnotation, group, openShiftGroup, holder: holderOf(object) };
+  const { name, inject, hasInjectAnnotation, group, openShift } = readVolumeNamespace(object);
+  return { name, inject, hasInjectAnnotation, group, openShift, holder: holderOf(object) };
 }
 
 function readPaasNsRef({ metadata }: PaasNsObject): PaasNsRef {
@@ -50,7 +50,12 @@ export const KINDS = {
   storageClasses: { ...storage, plural: 'storageclasses', read: readStorageClass },
   csiDrivers: { ...storage, plural: 'csidrivers', read: readCsiDriver },
   pods,
-  pendingPods: { ...pods, title: 'pendingpods', selectors: { fieldSelector: 'status.phase=Pending' } },
+  pendingPods: {
+    ...pods,
+    read: readPendingPod,
+    title: 'pendingpods',
+    selectors: { fieldSelector: 'status.phase=Pending' },
+  },
   groupedPods: {
     ...pods,
     title: 'groupedpods',

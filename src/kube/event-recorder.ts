@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
@@ -21,6 +21,8 @@ export interface Event {
   reason: string;
   /** Only paasgate's own words and validated names: anyone may be behind a review. */
   message: string;
+  /** It is written once, however often it is emitted and by however many replicas. */
+  isOnce?: boolean;
 }
 
 const TENANT_RATE = { burst: 25, perSecond: 0.2 };
@@ -55,9 +57,11 @@ export class EventRecorder {
     const { apiVersion, kind, name, namespace = 'default', uid } = event.subject;
     if (!isDnsSubdomain(name) || !isDnsLabel(namespace) || validName(apiVersion) !== apiVersion) return;
     const key = [kind, namespace, name, uid, event.message].join('/');
+    if (event.isOnce && this.series.get(key)?.written) return;
+    const suffix = event.isOnce ? createHash('sha256').update(key).digest() : randomBytes(8);
     const series = this.series.get(key) ?? {
       ...event,
-      eventName: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${randomBytes(8).toString('hex')}`,
+      eventName: `${name.slice(0, 200).replace(/[-.]+$/, '')}.${suffix.toString('hex', 0, 8)}`,
       tenant,
       firstAt: new Date().toISOString(),
       count: 0,
@@ -65,7 +69,7 @@ export class EventRecorder {
       isBusy: false,
     };
     this.series.set(key, series);
-    series.count++;
+    series.count = event.isOnce ? 1 : series.count + 1;
     if (!series.isBusy) void this.flush(series);
   }
 
@@ -112,6 +116,8 @@ export class EventRecorder {
       firstTimestamp: firstAt,
       ...progress,
     };
-    await this.client.call(path, { method: 'POST', body });
+    await this.client.call(path, { method: 'POST', body }).catch((error: unknown) => {
+      if (!hasStatus(error, 409)) throw error;
+    });
   }
 }

@@ -19,7 +19,9 @@ export const RULES = {
   ],
   volumes: [
     'claim-missing',
+    'unknown-user',
     'existing-data',
+    'token-access',
     'private-files',
     'group-conflict',
     'invalid-group',

@@ -2,7 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import { pause } from '../common/timing.ts';
-import { DOCKER_HUB, type ImageName, type ImageUser, parseImage } from '../policy/fsgroup/images.ts';
+import { DOCKER_HUB, type ImageName, type ImageUser, NOT_ASKED, parseImage } from '../policy/fsgroup/images.ts';
 import type { RegistrySettings } from '../policy/fsgroup/settings.ts';
 import { readCredentials } from './docker-config.ts';
 import { LookupError, RegistryDownError } from './errors.ts';
@@ -59,7 +59,7 @@ export class ImageUsers {
     if (known) return known;
     const name = parseImage(image);
     if (!name) return unknown('its name is not valid');
-    if (!this.settings.registries.includes(name.registry)) return unknown('paasgate does not ask its registry');
+    if (!this.settings.registries.includes(name.registry)) return NOT_ASKED;
     return this.#byDigest.get(name.digest ? keyOf(name, name.digest) : '') ?? this.#outages.get(name.registry);
   }
 

@@ -7,6 +7,7 @@ import {
   NOT_INJECTED,
   OWN_GROUP,
   REASON_ANNOTATION,
+  REVIEW_ANNOTATION,
 } from '../policy/fsgroup/markers.ts';
 import { withoutEarlierGroup } from '../policy/fsgroup/reinvocation.ts';
 import { addsChangePolicy, groupGiven, type PodResult } from '../policy/fsgroup/result.ts';
@@ -16,12 +17,16 @@ import type { PatchOperation } from './decision.ts';
 /** What each field should be. Undefined stands for absent. */
 type Fields = Record<string, string | number | undefined>;
 
-export function patchFor(pod: V1Pod, result: PodResult): PatchOperation[] {
+export function patchFor(pod: V1Pod, result: PodResult, reviewUid?: string): PatchOperation[] {
   const { metadata, spec } = pod;
   const security: Fields = { fsGroup: groupGiven(result) ?? withoutEarlierGroup(pod).spec?.securityContext?.fsGroup };
   if (addsChangePolicy(result)) security.fsGroupChangePolicy = 'OnRootMismatch';
   const grants = 'grants' in result && result.grants.length > 0 ? formatGrants(result.grants) : undefined;
-  const annotations = { [REASON_ANNOTATION]: reasonFor(result), [GRANTS_ANNOTATION]: grants };
+  const annotations = {
+    [REASON_ANNOTATION]: reasonFor(result),
+    [GRANTS_ANNOTATION]: grants,
+    [REVIEW_ANNOTATION]: result.findings.length > 0 ? reviewUid : undefined,
+  };
   const patch: PatchOperation[] = [];
   setFields(patch, '/spec/securityContext', spec?.securityContext, security);
   const securityOperations = patch.length;

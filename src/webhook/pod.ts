@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1Pod } from '@kubernetes/client-node';
+import type { Cache } from '../cache/cache.ts';
 import { POD_KINDS, VOLUME_KINDS } from '../cache/kinds.ts';
 import { msUntil } from '../common/timing.ts';
 import { validate } from '../common/validate.ts';
@@ -7,9 +8,11 @@ import type { VolumeFacts } from '../policy/fsgroup/model.ts';
 import { isPod } from '../policy/fsgroup/pod.schema.ts';
 import { decidePod } from '../policy/fsgroup/policy.ts';
 import { withoutEarlierGroup } from '../policy/fsgroup/reinvocation.ts';
-import { findingOn, firstGroupClaims, type PodResult } from '../policy/fsgroup/result.ts';
+import { findingOn, firstGroupClaims, NO_GROUP, type PodResult } from '../policy/fsgroup/result.ts';
 import type { FsGroupSettings } from '../policy/fsgroup/settings.ts';
-import { type ClaimVolume, type DataVolume, isClaimVolume, lacksGroup } from '../policy/fsgroup/volumes.ts';
+import { type DataVolume, isClaimVolume, lacksGroup } from '../policy/fsgroup/volumes.ts';
+import { ImageAnswers } from '../registry/image-answers.ts';
+import type { ImageUsers } from '../registry/image-users.ts';
 import { allowed, type Decision, patched } from './decision.ts';
 import type { Handler } from './handler.ts';
 import { eventsFor } from './pod-events.ts';
@@ -17,37 +20,51 @@ import { patchFor } from './pod-patch.ts';
 import { reserveFirstGroup } from './pod-reservation.ts';
 import type { AdmissionRequest } from './review.schema.ts';
 import { emitEvents, type Services } from './services.ts';
+import { StoredPodEvents } from './stored-pod-events.ts';
 
 /** A Deployment's Pod can overtake a claim that stands later in the same `kubectl apply`, and a watch can lag. */
 const CLAIM_WAITS_MS = [20, 80, 300, 600];
 /** How long to wait for a rival's Pod to be stored, before each new look. */
 const RIVAL_WAIT_MS = 50;
 
+interface PodReview {
+  pod: V1Pod;
+  request: AdmissionRequest;
+  deadline: number;
+  images: ImageAnswers;
+}
+
 /** Answers from the cache for a Pod whose volumes are settled, and from live reads for any other. */
 export class PodHandler implements Handler {
   readonly route = '/mutate';
   readonly group = '';
   readonly resources = ['pods'];
+  private readonly podEvents: StoredPodEvents;
 
   constructor(
     private readonly settings: FsGroupSettings,
     private readonly services: Services,
-  ) {}
+    private readonly images: ImageUsers,
+  ) {
+    this.podEvents = new StoredPodEvents(settings, services);
+  }
 
   review(request: AdmissionRequest, deadline: number): Decision | Promise<Decision> {
     if (this.settings.mode === 'off' || request.operation !== 'CREATE' || request.subResource)
       return allowed('ignored');
     const pod = validate(isPod, request.object, ['request', 'object']);
-    const cached = this.isCacheCurrent(request) ? this.decide(pod, request, this.services.cache.inventory) : undefined;
-    if (cached && isSettled(cached)) return this.answer(pod, request, cached);
-    return this.decideLive(pod, request, deadline, cached).then((result) => this.answer(pod, request, result));
+    const review = { pod, request, deadline, images: new ImageAnswers(this.images, deadline) };
+    const cached = this.isCacheCurrent(request) ? this.decide(review, this.services.cache.inventory) : undefined;
+    if (cached && isSettled(cached) && !review.images.isWanting) return this.answer(pod, request, cached);
+    return this.decideLive(review, cached).then((result) => this.answer(pod, request, result));
   }
 
   fallback(request: AdmissionRequest, cause: string): Decision {
     const pod = request.object as V1Pod;
     let volumes: PodResult['volumes'] = [];
     try {
-      const cached = this.decide(pod, request, this.services.cache.inventory);
+      const review = { pod, request, deadline: 0, images: new ImageAnswers(this.images, 0) };
+      const cached = this.decide(review, this.services.cache.inventory);
       // Only a first group cannot be undone. For all else, a cache that is current is better than no answer.
       if (this.isCacheCurrent(request) && firstGroupClaims(cached).length === 0)
         return this.answer(pod, request, cached);
@@ -56,7 +73,7 @@ export class PodHandler implements Handler {
       // The cause is a bug in the policy, and is logged already.
     }
     const reason = `${cause}. This is temporary; recreate the Pod if it cannot write to its volumes.`;
-    const findings = [findingOn(volumes, 'unchecked', `No fsGroup was set: ${reason}`)];
+    const findings = [findingOn(volumes, 'unchecked', `${NO_GROUP}: ${reason}`)];
     return this.answer(pod, request, { outcome: 'unchecked', reason, findings, volumes });
   }
 
@@ -67,23 +84,30 @@ export class PodHandler implements Handler {
     );
   }
 
-  private decide(pod: V1Pod, { namespace = '' }: AdmissionRequest, facts: VolumeFacts): PodResult {
+  private decide(
+    { pod, request: { namespace = '' }, images: { imageUser } }: PodReview,
+    facts: VolumeFacts,
+  ): PodResult {
     const { settings } = this;
-    return decidePod(settings.mode === 'enforce' ? withoutEarlierGroup(pod) : pod, { namespace, facts, settings });
+    return decidePod(settings.mode === 'enforce' ? withoutEarlierGroup(pod) : pod, {
+      namespace,
+      facts,
+      settings,
+      imageUser,
+    });
   }
 
   private answer(pod: V1Pod, request: AdmissionRequest, result: PodResult): Decision {
     const { outcome, findings } = result;
-    if (findings.length > 0) emitEvents(eventsFor(findings, pod, request.namespace ?? ''), request, this.services);
-    return patched(outcome, this.settings.mode === 'enforce' ? patchFor(pod, result) : [], findings);
+    if (findings.length > 0) {
+      emitEvents(eventsFor(findings, pod, request.namespace ?? ''), request, this.services);
+      this.podEvents.expect(request, findings);
+    }
+    return patched(outcome, this.settings.mode === 'enforce' ? patchFor(pod, result, request.uid) : [], findings);
   }
 
-  private async decideLive(
-    pod: V1Pod,
-    request: AdmissionRequest,
-    deadline: number,
-    cached: PodResult | undefined,
-  ): Promise<PodResult> {
+  private async decideLive(review: PodReview, cached: PodResult | undefined): Promise<PodResult> {
+    const { request, deadline, images } = review;
     const { cache, live } = this.services;
     const asker = { tenant: `Pod/${cache.tenantOf(request.namespace ?? '')}`, deadline };
     // A dry run stores no claim to wait for, and changes no volume.
@@ -96,7 +120,7 @@ export class PodHandler implements Handler {
         await cache.proveAlive('pendingPods', deadline);
         isWatchProven = true;
       }
-      result = await live.confirm(asker, (facts) => this.decide(pod, request, facts));
+      result = await images.settle(() => live.confirm(asker, (facts) => this.decide(review, facts)));
       const waitMs = this.awaitsClaim(result) ? claimWaits.shift() : undefined;
       // Half of the time stays for the reads that follow a wait.
       if (waitMs !== undefined && waitMs < msUntil(deadline) / 2) await sleep(waitMs);
@@ -106,15 +130,20 @@ export class PodHandler implements Handler {
     }
   }
 
-  /** Whether a claim is missing, or is bound and has no history because the watch has not told of that yet. */
   private awaitsClaim({ outcome, volumes }: PodResult): boolean {
-    const isAheadOfCache = ({ claim }: ClaimVolume): boolean => {
-      const known = this.services.cache.inventory.claim(claim.namespace, claim.name);
-      return claim.volumeName !== undefined && (known?.uid !== claim.uid || known?.volumeName === undefined);
-    };
-    const claims = outcome === 'existing-data' ? volumes.filter(isClaimVolume).filter(lacksGroup) : [];
-    return volumes.some(({ kind }) => kind === 'missing-claim') || claims.some(isAheadOfCache);
+    const needsHistory = outcome === 'existing-data' || outcome === 'may-run-as-root' || outcome === 'not-needed';
+    return volumes.some(
+      (it) => it.kind === 'missing-claim' || (needsHistory && isAheadOfCache(it, this.services.cache)),
+    );
   }
+}
+
+/** Whether its claim is bound, and has no history only because the watch has not told of that yet. */
+export function isAheadOfCache(volume: DataVolume, { inventory }: Cache): boolean {
+  if (!isClaimVolume(volume) || !lacksGroup(volume)) return false;
+  const { namespace, name, uid, volumeName } = volume.claim;
+  const known = inventory.claim(namespace, name);
+  return volumeName !== undefined && (known?.uid !== uid || known?.volumeName === undefined);
 }
 
 /** A cache can lag by moments. That matters where a first group is given, a group is withheld, or a claim is new. */

@@ -4,6 +4,7 @@ import { Cache } from '../../src/cache/cache.ts';
 import { Metrics } from '../../src/common/metrics.ts';
 import { startServer } from '../../src/webhook/server.ts';
 import { withDefaults } from '../../src/policy/settings.ts';
+import { ImageUsers } from '../../src/registry/image-users.ts';
 import { PaasHandler } from '../../src/webhook/paas.ts';
 import { PodHandler } from '../../src/webhook/pod.ts';
 import { issueCertificate } from '../support/certificates.ts';
@@ -12,7 +13,8 @@ import { paasNs, pod, review } from '../support/objects.ts';
 import { tempDir } from '../support/processes.ts';
 
 const tls = await issueCertificate(tempDir(), 'paasgate');
-const settings = withDefaults();
+const settings = withDefaults({ fsGroup: { registries: [] } });
+const images = new ImageUsers(settings.fsGroup);
 const bug = () => {
   throw new TypeError('a bug');
 };
@@ -29,7 +31,7 @@ for (const [when, services] of Object.entries(BROKEN)) {
     const lines = [];
     const log = pino({ level: 'error' }, { write: (line) => lines.push(JSON.parse(line)) });
     const metrics = new Metrics();
-    const webhooks = [new PaasHandler(settings.paas, services), new PodHandler(settings.fsGroup, services)];
+    const webhooks = [new PaasHandler(settings.paas, services), new PodHandler(settings.fsGroup, services, images)];
     const options = { host: '127.0.0.1', port: 0, metricsPort: 0, tlsCertFile: tls.cert, tlsKeyFile: tls.key };
     const server = await startServer(options, { webhooks, metrics, log, tenantOf: () => '', hasFacts: () => true });
     t.teardown(() => server.close(0));

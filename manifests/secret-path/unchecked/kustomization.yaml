@@ -12,3 +12,6 @@ replacements:
       - select: { kind: MutatingWebhookConfiguration, labelSelector: app.kubernetes.io/name=paasgate }
         fieldPaths: [webhooks.*.clientConfig.service.path]
         options: { delimiter: /, index: 2 }
+      - select: { kind: ValidatingWebhookConfiguration, name: paasgate }
+        fieldPaths: ['webhooks.[name=^workloads].clientConfig.service.path']
+        options: { delimiter: /, index: 2 }

@@ -12,8 +12,10 @@ import { type ServerOptions, startServer } from '../../webhook/server.ts';
 import { readSettings } from '../settings-file.ts';
 import { PaasHandler } from '../../webhook/paas.ts';
 import { PodHandler } from '../../webhook/pod.ts';
+import { WorkloadHandler } from '../../webhook/workload.ts';
 import { keepHoldLifted } from '../../controllers/claims/lift-hold.ts';
 import { ClaimReconciler } from '../../controllers/claims/reconciler.ts';
+import { openImageUsers } from './images.ts';
 import { logger } from './log.ts';
 import { exposeMetrics } from './metrics.ts';
 
@@ -49,7 +51,13 @@ export async function runServe(options: ServeOptions): Promise<void> {
     events: new EventRecorder(client, log),
   };
   const reconciler = new ClaimReconciler(client, cache.inventory, log);
-  const webhooks = [new PaasHandler(settings.paas, services), new PodHandler(settings.fsGroup, services)];
+  const images = await openImageUsers(settings.fsGroup, metrics, log);
+  const webhooks = [
+    new PaasHandler(settings.paas, services),
+    new PodHandler(settings.fsGroup, services, images),
+    new WorkloadHandler('apps', settings.fsGroup, services, images),
+    new WorkloadHandler('batch', settings.fsGroup, services, images),
+  ];
   exposeMetrics(metrics, services, reconciler);
 
   const stopped = stopSignal();

@@ -1,6 +1,7 @@
 // What is kept of a stored Pod.
 import type { V1Pod } from '@kubernetes/client-node';
-import { type Grant, grantsOf, injectedGroupOf } from './markers.ts';
+import { readContainers, writersIn } from './containers.ts';
+import { type Grant, grantsOf, INJECT_LABEL, injectedGroupOf, REVIEW_ANNOTATION } from './markers.ts';
 
 export interface ClaimUser {
   name: string;
@@ -13,6 +14,15 @@ export interface ClaimUser {
   grants: readonly Grant[];
   /** The claims of its ephemeral volumes, if it has paasgate's group. They are made later, so no grant names them. */
   ownClaims: readonly string[];
+}
+
+/** More is kept of the few Pods that are pending, since they may be due an Event. */
+export interface PendingPod extends ClaimUser {
+  uid: string | undefined;
+  review: string | undefined;
+  inject: string | undefined;
+  /** The claims that it may be unable to write to, should its fsGroup not reach them. */
+  countsOnGroup: readonly string[];
 }
 
 export function readClaimUser(pod: V1Pod): ClaimUser {
@@ -30,6 +40,23 @@ export function readClaimUser(pod: V1Pod): ClaimUser {
     grants: grantsOf(pod),
     ownClaims: injectedGroupOf(pod) === undefined ? [] : ephemeral,
   };
+}
+
+export function readPendingPod(pod: V1Pod): PendingPod {
+  const { uid, labels, annotations } = pod.metadata ?? {};
+  const [review, inject] = [annotations?.[REVIEW_ANNOTATION], labels?.[INJECT_LABEL]];
+  return Object.assign(readClaimUser(pod), { uid, review, inject, countsOnGroup: claimsCountingOnGroup(pod) });
+}
+
+function claimsCountingOnGroup({ metadata, spec }: V1Pod): string[] {
+  if (!spec?.volumes || spec.securityContext?.fsGroup === undefined) return [];
+  const { mounts } = readContainers(spec);
+  return spec.volumes.flatMap(({ name, persistentVolumeClaim: reference, ephemeral }) => {
+    const writers = reference?.readOnly ? [] : writersIn(mounts.get(name) ?? []);
+    const maySetOwner = writers.some(({ isInit, user }) => isInit && user !== 'non-root');
+    if (maySetOwner || writers.every(({ user }) => user === 'root')) return [];
+    return reference?.claimName ?? (ephemeral ? ephemeralClaimName(metadata?.name ?? '', name) : []);
+  });
 }
 
 export function ephemeralClaimName(pod: string, volume: string): string {

@@ -1,36 +1,69 @@
 // Who mounts what in a Pod.
-import type { V1Container, V1PodSpec, V1Volume } from '@kubernetes/client-node';
+import type {
+  V1Container,
+  V1PodSecurityContext,
+  V1PodSpec,
+  V1SecurityContext,
+  V1Volume,
+} from '@kubernetes/client-node';
+
+export interface Container {
+  name: string;
+  image: string;
+  /** It ends before the others start. A sidecar among the init containers does not. */
+  isInit: boolean;
+  /** Undefined where the image decides. */
+  user: 'root' | 'non-root' | undefined;
+  runAsGroup: number | undefined;
+  /** It keeps the capability that gosu, su and the like need. */
+  canChangeUser: boolean;
+}
 
 /** One container's use of a volume. */
 export interface Mount {
-  container: string;
+  container: Container;
   readOnly: boolean;
-  /** False also where the image decides. */
-  isNonRoot: boolean;
-  runAsGroup: number | undefined;
 }
 
-/** By volume name. A volume that no container mounts is not in it. */
-export function mountsOf(spec: V1PodSpec): Map<string, Mount[]> {
-  const mounts = new Map<string, Mount[]>();
-  const pod = spec.securityContext ?? {};
+export function allContainers({ initContainers = [], containers }: V1PodSpec): V1Container[] {
   // Go sends null for a Pod without containers.
-  const containers = [...(spec.initContainers ?? []), ...((spec.containers as V1Container[] | null) ?? [])];
-  for (const { name: container, securityContext, volumeMounts = [] } of containers) {
-    const {
-      runAsUser = pod.runAsUser,
-      runAsGroup = pod.runAsGroup,
-      runAsNonRoot = pod.runAsNonRoot,
-    } = securityContext ?? {};
-    const isNonRoot = runAsUser === undefined ? runAsNonRoot === true : runAsUser > 0;
-    for (const { name, readOnly = false } of volumeMounts) {
-      const mount = { container, readOnly, isNonRoot, runAsGroup };
+  return [...initContainers, ...((containers as V1Container[] | null) ?? [])];
+}
+
+/** The mounts are by volume name. A volume that no container mounts is not among them. */
+export function readContainers(spec: V1PodSpec): { containers: Container[]; mounts: Map<string, Mount[]> } {
+  const mounts = new Map<string, Mount[]>();
+  const containers = allContainers(spec).map((source, index) => {
+    const isInit = index < (spec.initContainers?.length ?? 0) && source.restartPolicy !== 'Always';
+    const container = readContainer(source, isInit, spec.securityContext);
+    for (const { name, readOnly = false } of source.volumeMounts ?? []) {
       const known = mounts.get(name);
-      if (known) known.push(mount);
-      else mounts.set(name, [mount]);
+      if (known) known.push({ container, readOnly });
+      else mounts.set(name, [{ container, readOnly }]);
     }
-  }
-  return mounts;
+    return container;
+  });
+  return { containers, mounts };
+}
+
+function readContainer(source: V1Container, isInit: boolean, pod: V1PodSecurityContext = {}): Container {
+  const { name, image = '', securityContext: own = {} } = source;
+  const { runAsUser = pod.runAsUser, runAsGroup = pod.runAsGroup, runAsNonRoot = pod.runAsNonRoot } = own;
+  const user = runAsUser === 0 ? 'root' : (runAsUser ?? runAsNonRoot) ? 'non-root' : undefined;
+  return { name, image, isInit, user, runAsGroup, canChangeUser: canChangeUser(own) };
+}
+
+function canChangeUser({ privileged, capabilities }: V1SecurityContext): boolean {
+  const isIn = (names: string[] = []): boolean => names.some((name) => /^(ALL|SETGID)$/i.test(name));
+  return privileged === true || isIn(capabilities?.add) || !isIn(capabilities?.drop);
+}
+
+export function writersIn(mounts: readonly Mount[]): Container[] {
+  return containersIn(mounts.filter(({ readOnly }) => !readOnly));
+}
+
+export function containersIn(mounts: readonly Mount[]): Container[] {
+  return [...new Set(mounts.map(({ container }) => container))];
 }
 
 const GROUP_READ = 0o040;

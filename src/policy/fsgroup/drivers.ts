@@ -15,12 +15,14 @@ export interface Driver {
   writable?: 'all' | 'shared';
   /** Class parameters that `writable` needs. One that is not set counts as empty. */
   writableIf?: Marks;
+  /** The volumeHandle of a static volume that any user can write to. */
+  writableHandle?: RegExp;
   /** What its shipped manifests put on a PersistentVolume whose class names no fstype. */
   defaultFsType?: string;
   /** The type of PersistentVolume that it makes, if it is no CSI driver. */
   makes?: 'hostPath' | 'local' | 'nfs';
-  /** The annotations that choose another type. The claim's wins. */
-  typeAnnotations?: { claim: string; class: string };
+  /** A claim's annotation `volumeType`, else its class's `defaultVolumeType`, can choose `local` in its place. */
+  offersLocal?: true;
 }
 
 const PRESENT = /^/;
@@ -73,6 +75,7 @@ const DRIVERS: Readonly<Record<string, Driver>> = {
     // An access point replaces each client's identity with that of the folder's owner.
     writable: 'all',
     writableIf: { provisioningMode: /^efs-ap$/ },
+    writableHandle: /:fsap-/,
   },
   'file.csi.azure.com': {
     fillingParameters: { shareName: SHARED_PATH },
@@ -103,7 +106,7 @@ const DRIVERS: Readonly<Record<string, Driver>> = {
     fillingParameters: { pathPattern: SHARED_PATH },
     writable: 'all',
     makes: 'hostPath',
-    typeAnnotations: { claim: 'volumeType', class: 'defaultVolumeType' },
+    offersLocal: true,
   },
   'rbd.csi.ceph.com': DISK,
   'smb.csi.k8s.io': { fillingParameters: { subDir: SHARED_PATH }, takesMountGroup: true },
@@ -143,6 +146,8 @@ const ALIASES: readonly (readonly [RegExp, string])[] = [
   [/^cluster\.local\/.*nfs-subdir-external-provisioner$/, 'k8s-sigs.io/nfs-subdir-external-provisioner'],
   [/^cluster\.local\/.*local-path-provisioner$/, 'rancher.io/local-path'],
 ];
+
+export const MOUNT_GROUP_DRIVERS = Object.keys(DRIVERS).filter((name) => DRIVERS[name]?.takesMountGroup);
 
 const driversByName = new Map(Object.entries(DRIVERS));
 

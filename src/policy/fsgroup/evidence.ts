@@ -30,7 +30,7 @@ export function doubtAbout(volume: DataVolume, context: Context): Doubt | undefi
 function whyNotProvisionedEmpty(claim: Claim, { facts, settings }: Context): string | undefined {
   const { driver, fillingKey } = classOf(claim, facts) ?? {};
   if (driver === undefined) return 'no StorageClass provisions it';
-  if (settings.skipDrivers.includes(driver)) return `its driver ${driver} is in fsGroup.skipDrivers`;
+  if (settings.skipDrivers.includes(driver)) return `on this cluster no volume of driver ${driver} counts as new`;
   if (claim.hasDataSource) return 'it has a data source';
   if (claim.hasSelector) return 'it has a selector';
   if (claim.fillingKey !== undefined) return `it is marked with ${validName(claim.fillingKey)}`;

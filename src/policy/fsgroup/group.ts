@@ -6,6 +6,8 @@ import type { DataVolume, PodContext } from './volumes.ts';
 /** A user namespace maps this many groups. */
 const MAX_MAPPED_GROUP = 65535;
 
+export const OPENSHIFT_ORIGIN = "OpenShift's group for the namespace";
+
 export interface Choice {
   group: number;
   /** A phrase such as "the group of claim data". */
@@ -47,19 +49,17 @@ function groupOfClaims({ affected }: PodContext): Choice | NoChoice | undefined 
 }
 
 function groupOfNamespace({ namespace, facts }: PodContext): Choice | NoChoice | undefined {
-  const { group: annotation, openShiftGroup } = facts.namespace(namespace) ?? {};
+  const { group: annotation, openShift } = facts.namespace(namespace) ?? {};
   if (annotation !== undefined) {
     const group = parseGroup(annotation);
     return group === undefined ? notANumber(`namespace ${namespace}`) : { group, origin: "the namespace's group" };
   }
-  return openShiftGroup === undefined
-    ? undefined
-    : { group: openShiftGroup, origin: "OpenShift's group for the namespace" };
+  return openShift && { group: openShift.group, origin: OPENSHIFT_ORIGIN };
 }
 
 /** With this group the Pod keeps its access when paasgate is gone. */
 function groupOfContainers({ affected }: PodContext): Choice | undefined {
-  const [group, ...others] = new Set(affected.flatMap(({ mounts }) => mounts.map(({ runAsGroup }) => runAsGroup)));
+  const [group, ...others] = new Set(affected.flatMap(({ mounts }) => mounts.map((it) => it.container.runAsGroup)));
   const isUsable = group !== undefined && group > 0 && group <= MAX_GROUP && others.length === 0;
   return isUsable ? { group, origin: "the containers' runAsGroup" } : undefined;
 }

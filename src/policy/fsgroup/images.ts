@@ -3,6 +3,8 @@
 /** `why` is a clause for a team to read. */
 export type ImageUser = { user: 'root' | 'non-root' } | { user: 'unknown'; why: string };
 
+export const NOT_ASKED: ImageUser = { user: 'unknown', why: 'paasgate does not ask its registry' };
+
 export interface ImageName {
   /** A host, with its port if it has one. */
   registry: string;

@@ -7,6 +7,8 @@ export interface Prediction {
   action: Action;
   /** A clause that follows "because". */
   reason: string;
+  /** An fsType is all that it lacks for a walk. */
+  lacksFsType?: boolean;
 }
 
 export interface CsiMount {
@@ -43,7 +45,7 @@ export function kubeletAction(
     case 'set':
       return { action: 'walk', reason: `${rule}, and the volume is ReadWriteOnce with an fsType` };
     case 'unset':
-      return { action: 'ignore', reason: `${rule}, and the volume has no fsType` };
+      return { action: 'ignore', reason: `${rule}, and the volume has no fsType`, lacksFsType: true };
     case 'unknown':
       return { action: 'maybe', reason: `${rule}, and the provisioner may set an fsType` };
   }

@@ -1,7 +1,7 @@
 // The labels and annotations that steer paasgate, and those that it writes.
 import type { V1Pod } from '@kubernetes/client-node';
 
-/** On a claim, its group or `none`. On a Namespace, the group to choose there. */
+/** On a claim, its group or `none`. On a Namespace, the group to choose there. On a StorageClass, `none`. */
 export const GROUP_ANNOTATION = 'paasgate.io/fs-group';
 export const HANDS_OFF = 'none';
 /** On a claim: the creation time of the last Pod whose own fsGroup replaced the claim's group. */
@@ -18,6 +18,9 @@ export const NOT_INJECTED = 'none';
 export const OWN_GROUP = 'own';
 /** On a Pod, its grants: `uid` or `uid=replaces`, with commas between them. */
 export const GRANTS_ANNOTATION = 'paasgate.io/fs-group-claims';
+
+/** On a Pod that was warned: the uid of its review, by which the stored Pod gets the warnings as Events. */
+export const REVIEW_ANNOTATION = 'paasgate.io/fs-group-review';
 
 export const MAX_GROUP = 2 ** 31 - 1;
 

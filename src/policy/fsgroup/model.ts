@@ -9,8 +9,9 @@ import type {
 } from '@kubernetes/client-node';
 import { shared } from '../../common/shared.ts';
 import type { ClaimUser } from './claim-user.ts';
-import { fillingMark, fillingParameter } from './drivers.ts';
-import { CHANGED_ANNOTATION, GROUP_ANNOTATION, HAS_GROUP_LABEL, INJECT_LABEL, parseGroup } from './markers.ts';
+import { type Driver, driverNamed, fillingMark, fillingParameter, writableVolumes } from './drivers.ts';
+import { CHANGED_ANNOTATION, GROUP_ANNOTATION, HAS_GROUP_LABEL, INJECT_LABEL } from './markers.ts';
+import { type OpenShiftIds, readOpenShiftIds } from './openshift.ts';
 import { bytesOf } from './quantity.ts';
 import { driverOfProvisioner, type Source, sourceOf } from './sources.ts';
 
@@ -42,6 +43,8 @@ export interface Claim extends Storage {
   hasSelector: boolean;
   /** A label or annotation that has a driver or a tool put data into the volume. */
   fillingKey: string | undefined;
+  /** The type of PersistentVolume that it asks for, where the provisioner offers a choice. */
+  volumeType: string | undefined;
 }
 
 export interface PersistentVolume extends Storage {
@@ -61,6 +64,12 @@ export interface StorageClass {
   hasFsType: boolean;
   /** A parameter that has the driver put data into each volume. */
   fillingKey: string | undefined;
+  /** Which of its new volumes any user can write to. */
+  writable: Driver['writable'];
+  /** For claims that ask for none. */
+  volumeType: string | undefined;
+  /** An admin has ruled out groups and warnings for its volumes. */
+  isHandsOff: boolean;
 }
 
 export interface CsiDriver {
@@ -74,7 +83,7 @@ export interface VolumeNamespace {
   /** The label's key stands among the annotations, where it has no effect. */
   hasInjectAnnotation: boolean;
   group: string | undefined;
-  openShiftGroup: number | undefined;
+  openShift: OpenShiftIds | undefined;
 }
 
 export interface ClaimHistory {
@@ -120,6 +129,7 @@ export function readClaim({ metadata = {}, spec = {} }: V1PersistentVolumeClaim)
     cloneOf: cloneOf({ metadata, spec }),
     hasSelector: Boolean(spec.selector),
     fillingKey: fillingMark(metadata),
+    volumeType: shared(metadata.annotations?.volumeType),
   };
 }
 
@@ -151,13 +161,18 @@ export function readPersistentVolume({ metadata = {}, spec = {} }: V1PersistentV
 
 export function readStorageClass({ metadata = {}, provisioner, parameters = {} }: V1StorageClass): StorageClass {
   const marks = ['storageclass.kubernetes.io/is-default-class', 'storageclass.beta.kubernetes.io/is-default-class'];
+  const driver = provisioner === 'kubernetes.io/no-provisioner' ? undefined : driverOfProvisioner(provisioner);
   return {
     name: metadata.name ?? '',
     // The client's types say Date, but plain JSON holds a string.
     createdAt: new Date(metadata.creationTimestamp ?? NaN).getTime(),
     fillingKey: fillingParameter(parameters),
     isDefault: marks.some((mark) => metadata.annotations?.[mark] === 'true'),
-    driver: provisioner === 'kubernetes.io/no-provisioner' ? undefined : driverOfProvisioner(provisioner),
+    driver,
+    writable: writableVolumes(driverNamed(driver ?? '') ?? {}, parameters),
+    volumeType: metadata.annotations?.defaultVolumeType,
+    // No other value has a meaning here, and a typo must not lead to a walk.
+    isHandsOff: metadata.annotations?.[GROUP_ANNOTATION] !== undefined,
     hasFsType: Object.entries(parameters).some(
       ([key, value]) => value && /^(csi\.storage\.k8s\.io\/)?fstype$/i.test(key),
     ),
@@ -170,13 +185,11 @@ export function readCsiDriver({ metadata, spec }: Partial<V1CSIDriver>): CsiDriv
 
 export function readVolumeNamespace({ metadata = {} }: V1Namespace): VolumeNamespace {
   const { labels = {}, annotations = {} } = metadata;
-  const range = annotations['openshift.io/sa.scc.supplemental-groups'] ?? annotations['openshift.io/sa.scc.uid-range'];
   return {
     name: metadata.name ?? '',
     inject: labels[INJECT_LABEL],
     hasInjectAnnotation: INJECT_LABEL in annotations,
     group: annotations[GROUP_ANNOTATION],
-    // Written as start/size or start-end; the first of several counts.
-    openShiftGroup: parseGroup(range?.split(/[-/]/, 1)[0] ?? ''),
+    openShift: readOpenShiftIds(annotations),
   };
 }

@@ -1,13 +1,14 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { injectLabelOf } from './label.ts';
 import { INJECT_LABEL } from './markers.ts';
+import { isPlatformNamespace } from './openshift.ts';
 import { CHANGE_POLICY_EFFECT, findingOn, type PodResult, type RowResult } from './result.ts';
 import { applyTable } from './table.ts';
 import { type Context, type PodContext, podContextOf } from './volumes.ts';
 
 /** The fsGroup policy. It never denies. */
 export function decidePod(pod: V1Pod, context: Context): PodResult {
-  const label = injectLabelOf(pod, context);
+  const label = injectLabelOf(pod.metadata, context);
   const exemption = exemptionOf(pod, label.value, context);
   if (exemption) return { outcome: 'opted-out', reason: exemption, findings: [], volumes: [] };
 
@@ -18,8 +19,13 @@ export function decidePod(pod: V1Pod, context: Context): PodResult {
   });
 }
 
-function exemptionOf({ metadata, spec }: V1Pod, label: string | undefined, { settings }: Context): string | undefined {
+function exemptionOf(
+  { metadata, spec }: V1Pod,
+  label: string | undefined,
+  { settings, namespace }: Context,
+): string | undefined {
   if (settings.mode === 'off') return 'fsGroup.mode is off';
+  if (isPlatformNamespace(namespace)) return "the namespace is OpenShift's own";
   if (label === 'never') return `the label ${INJECT_LABEL} is never`;
   if (spec?.os?.name === 'windows') return 'a Windows Pod may not have an fsGroup';
   return metadata?.annotations?.['kubernetes.io/config.mirror'] === undefined ? undefined : 'it is a mirror Pod';

@@ -2,10 +2,11 @@
 import { validName } from '../../common/names.ts';
 import { quote } from '../../common/text.ts';
 import { type Binding, classOf } from './binding.ts';
+import { driverNamed } from './drivers.ts';
 import { type CsiMount, kubeletAction, type Prediction, RAW_BLOCK } from './kubelet.ts';
-import type { Claim, PersistentVolume, VolumeFacts } from './model.ts';
+import type { Claim, PersistentVolume, StorageClass, VolumeFacts } from './model.ts';
 import type { FsGroupSettings } from './settings.ts';
-import type { Source } from './sources.ts';
+import { pluginSource, type Source } from './sources.ts';
 
 export interface StorageContext {
   facts: VolumeFacts;
@@ -20,23 +21,34 @@ export interface AbsentObject {
 
 export interface Reach extends Prediction {
   isCsi?: boolean;
+  /** Any user can write to the volume, with no group. */
+  isOpen?: boolean;
   /** The prediction holds only if these do not exist. */
   absent?: readonly AbsentObject[];
 }
 
 export function reachOfClaim(claim: Claim, { volume, candidates }: Binding, context: StorageContext): Reach {
   if (claim.isBlock) return RAW_BLOCK;
-  if (volume) return reachOfVolume(volume, context);
+  if (volume) {
+    const reach = reachOfVolume(volume, context);
+    if (volume.isProvisioned) reach.isOpen ||= makesOpenVolume(classOf(claim, context.facts), claim);
+    return reach;
+  }
   if (claim.volumeName)
     return unknownVolume({ kind: 'volumes', description: `PersistentVolume ${quote(claim.volumeName)}` });
   const outcomes = candidates.map((candidate) => reachOfVolume(candidate, context));
   if (outcomes.length === 0 || classOf(claim, context.facts)?.driver) outcomes.unshift(reachOfClass(claim, context));
   const worst = outcomes.reduce((found, next) => (found.action === 'ignore' ? next : found));
-  return { ...worst, absent: outcomes.flatMap(({ absent = [] }) => absent) };
+  const isOpen = outcomes.every((it) => it.isOpen);
+  return { ...worst, isOpen, absent: outcomes.flatMap(({ absent = [] }) => absent) };
 }
 
 export function reachOfSource(source: Source, accessModes: CsiMount['accessModes'], context: StorageContext): Reach {
-  if (source.type === 'csi') return reachOfCsi(source.driver, source.hasFsType ? 'set' : 'unset', accessModes, context);
+  if (source.type === 'csi') {
+    const reach = reachOfCsi(source.driver, source.hasFsType ? 'set' : 'unset', accessModes, context);
+    reach.isOpen = source.isOpen;
+    return reach;
+  }
   if (source.walked === 'maybe') return { action: 'maybe', reason: `kubelet may walk ${source.plugin} volumes` };
   return source.walked
     ? { action: 'walk', reason: `kubelet walks ${source.plugin} volumes` }
@@ -44,12 +56,12 @@ export function reachOfSource(source: Source, accessModes: CsiMount['accessModes
 }
 
 function reachOfVolume({ isBlock, source, accessModes }: PersistentVolume, context: StorageContext): Reach {
-  if (isBlock) return RAW_BLOCK;
+  if (isBlock) return { ...RAW_BLOCK };
   return source ? reachOfSource(source, accessModes, context) : { action: 'maybe', reason: 'its type is not known' };
 }
 
 function reachOfClass(claim: Claim, context: StorageContext): Reach {
-  const { className, accessModes, hasDataSource } = claim;
+  const { className } = claim;
   const storageClass = classOf(claim, context.facts);
   if (storageClass?.driver === undefined) {
     const volume = { kind: 'volumes', description: 'the PersistentVolume that it will bind' } as const;
@@ -57,15 +69,38 @@ function reachOfClass(claim: Claim, context: StorageContext): Reach {
     const description = className === undefined ? 'the default StorageClass' : `StorageClass ${quote(className)}`;
     return unknownVolume({ kind: 'storageClasses', description }, volume);
   }
-  const { driver, hasFsType } = storageClass;
-  const reach = reachOfCsi(driver, hasFsType ? 'set' : 'unknown', accessModes, context);
-  // An fstype or a data source shows that the provisioner is a CSI driver.
-  if (!reach.absent || hasFsType || hasDataSource) return reach;
+  const reach = reachOfProvisioner(storageClass.driver, storageClass, claim, context);
+  return { ...reach, isOpen: makesOpenVolume(storageClass, claim) };
+}
+
+function reachOfProvisioner(driver: string, storageClass: StorageClass, claim: Claim, context: StorageContext): Reach {
+  const { accessModes, hasDataSource, volumeType = storageClass.volumeType } = claim;
+  const known = driverNamed(driver);
+  if (known?.makes) {
+    const type = known.offersLocal && volumeType?.toLowerCase() === 'local' ? 'local' : known.makes;
+    return reachOfSource(pluginSource(type), accessModes, context);
+  }
+  // An fstype or a data source points to a disk, which kubelet may walk.
+  const mayBeDisk = storageClass.hasFsType || hasDataSource;
+  if (driver.includes('/'))
+    return { action: mayBeDisk ? 'maybe' : 'ignore', reason: `provisioner ${driver} is no CSI driver` };
+  const reach = reachOfCsi(
+    driver,
+    storageClass.hasFsType || known?.defaultFsType ? 'set' : 'unknown',
+    accessModes,
+    context,
+  );
+  if (!reach.absent || known || mayBeDisk) return reach;
   return {
     action: 'ignore',
     reason: `provisioner ${driver} has no CSIDriver object and no fstype`,
     absent: reach.absent,
   };
+}
+
+function makesOpenVolume(storageClass: StorageClass | undefined, { accessModes }: Claim): boolean {
+  const writable = storageClass?.writable;
+  return writable === 'all' || (writable === 'shared' && accessModes.includes('ReadWriteMany'));
 }
 
 function reachOfCsi(
@@ -77,12 +112,15 @@ function reachOfCsi(
   const object = facts.csiDriver(driver);
   const policy = object && (object.policy ?? 'ReadWriteOnceWithFSType');
   const takesMountGroup = settings.mountGroupDrivers.includes(driver);
-  const { action, reason } = kubeletAction(
+  const { action, reason, lacksFsType } = kubeletAction(
     { policy, fsType, accessModes, takesMountGroup },
     `driver ${validName(driver)}`,
   );
-  if (object || takesMountGroup) return { action, reason, isCsi: true };
-  return { action, reason, isCsi: true, absent: [{ kind: 'csiDrivers', description: `CSIDriver ${quote(driver)}` }] };
+  const absent =
+    object || takesMountGroup
+      ? undefined
+      : [{ kind: 'csiDrivers', description: `CSIDriver ${quote(driver)}` } as const];
+  return { action, reason, lacksFsType, isCsi: true, isOpen: false, absent };
 }
 
 function unknownVolume(...absent: AbsentObject[]): Reach {

@@ -5,7 +5,14 @@ import { type DataVolume, isAffected, isClaimVolume, lacksGroup } from './volume
 
 /** The outcomes that withhold a group with a warning of the same name. */
 export type Refusal =
-  'claim-missing' | 'private-files' | 'existing-data' | 'group-conflict' | 'invalid-group' | 'invalid-label';
+  | 'claim-missing'
+  | 'unknown-user'
+  | 'token-access'
+  | 'private-files'
+  | 'existing-data'
+  | 'group-conflict'
+  | 'invalid-group'
+  | 'invalid-label';
 
 /** Its message holds only paasgate's own words and validated names, since it becomes an Event too. */
 export interface VolumeFinding extends Finding {
@@ -38,7 +45,7 @@ interface WouldInject extends Explained {
 }
 
 interface LeftAlone extends Explained {
-  outcome: Refusal | 'opted-out' | 'no-affected-volume' | 'may-run-as-root' | 'unchecked';
+  outcome: Refusal | 'opted-out' | 'no-affected-volume' | 'not-needed' | 'may-run-as-root' | 'sets-owner' | 'unchecked';
 }
 
 /** What a row of the decision table gives. */
@@ -50,9 +57,26 @@ export type PodOutcome = RowResult['outcome'];
 export const CHANGE_POLICY_EFFECT =
   'fsGroupChangePolicy OnRootMismatch, so kubelet no longer repairs the group and mode of all files at each start. If the workload counts on that, set fsGroupChangePolicy to Always';
 
+export const NO_GROUP = 'No fsGroup was set';
+
 export function findingOn(volumes: readonly DataVolume[], rule: RuleId, message: string): VolumeFinding {
   const [first] = volumes;
   return { ...warning(rule, message, first ? ['spec', 'volumes', first.index] : ['spec']), volumes };
+}
+
+/** No group, for one problem that concerns all of `volumes`. */
+export function withheld(outcome: Refusal, problem: string, volumes: readonly DataVolume[]): RowResult {
+  return { outcome, reason: problem, findings: [findingOn(volumes, outcome, `${NO_GROUP}: ${problem}`)] };
+}
+
+/** No group, with a problem for each of `volumes`, if there are any. */
+export function refusal(
+  outcome: Refusal,
+  volumes: DataVolume[],
+  problemOf: (volume: DataVolume) => string,
+): RowResult | undefined {
+  const results = volumes.map((volume) => withheld(outcome, problemOf(volume), [volume]));
+  return results[0] && { ...results[0], findings: results.flatMap(({ findings }) => findings) };
 }
 
 /** The group that paasgate gives the Pod, or in warn mode would. */

@@ -1,4 +1,5 @@
 import type { Mode } from '../mode.ts';
+import { MOUNT_GROUP_DRIVERS } from './drivers.ts';
 
 export interface RegistrySettings {
   /** The hosts that may be asked for an image's user. */
@@ -12,7 +13,7 @@ export interface FsGroupSettings extends RegistrySettings {
   mode: Mode;
   default: number;
   addChangePolicy: boolean;
-  /** Drivers whose new volumes never count as fresh. */
+  /** Drivers whose new volumes never count as new. */
   skipDrivers: readonly string[];
   /** Drivers with the capability VOLUME_MOUNT_GROUP, which no API object shows. */
   mountGroupDrivers: readonly string[];
@@ -27,7 +28,7 @@ export const DEFAULT_FS_GROUP_SETTINGS: FsGroupSettings = {
   addChangePolicy: true,
   // It ships with fsGroupPolicy File, and under root squash the walk fails the second mount.
   skipDrivers: ['nfs.csi.k8s.io'],
-  mountGroupDrivers: ['file.csi.azure.com', 'smb.csi.k8s.io', 'gcsfuse.csi.storage.gke.io'],
+  mountGroupDrivers: MOUNT_GROUP_DRIVERS,
   nonRootImages: [],
   registries: [
     'docker.io',

@@ -1,8 +1,10 @@
 // What is behind a volume, whether a Pod, a PersistentVolume or a StorageClass names it.
 import type { V1PersistentVolumeSpec, V1Volume } from '@kubernetes/client-node';
+import { driverNamed } from './drivers.ts';
 
 export type Source =
-  { type: 'csi'; driver: string; hasFsType: boolean } | { type: 'plugin'; plugin: string; walked: boolean | 'maybe' };
+  | { type: 'csi'; driver: string; hasFsType: boolean; isOpen: boolean }
+  | { type: 'plugin'; plugin: string; walked: boolean | 'maybe' };
 
 /** In-tree types that a CSI driver now serves: the field, the provisioner and the driver. */
 const MIGRATED = [
@@ -31,10 +33,11 @@ const PLUGINS = {
 const driverByField = new Map<string, string>(MIGRATED.map(([field, , driver]) => [field, driver]));
 const driverByProvisioner = new Map<string, string>(MIGRATED.map(([, provisioner, driver]) => [provisioner, driver]));
 const pluginByField = new Map<string, Source>(
-  Object.entries(PLUGINS).map(([plugin, walked]) => [plugin, { type: 'plugin', plugin, walked }]),
+  Object.keys(PLUGINS).map((plugin) => [plugin, pluginSource(plugin as keyof typeof PLUGINS)]),
 );
 
 interface SourceFields {
+  volumeHandle?: string;
   fsType?: string;
   readOnly?: boolean;
 }
@@ -46,10 +49,18 @@ export function sourceOf(spec: V1Volume | V1PersistentVolumeSpec): { source: Sou
     const plugin = pluginByField.get(field);
     if (driver === undefined && !plugin) continue;
     const fields = (spec as Record<string, SourceFields | null>)[field];
-    const source = plugin ?? { type: 'csi', driver: driver ?? '', hasFsType: Boolean(fields?.fsType) };
-    return { source, readOnly: fields?.readOnly === true };
+    return { source: plugin ?? csiSource(driver ?? '', fields ?? {}), readOnly: fields?.readOnly === true };
   }
   return undefined;
+}
+
+function csiSource(driver: string, { fsType, volumeHandle = '' }: SourceFields): Source {
+  const isOpen = driverNamed(driver)?.writableHandle?.test(volumeHandle) ?? false;
+  return { type: 'csi', driver, hasFsType: Boolean(fsType), isOpen };
+}
+
+export function pluginSource(plugin: keyof typeof PLUGINS): Source {
+  return { type: 'plugin', plugin, walked: PLUGINS[plugin] };
 }
 
 export function driverOfProvisioner(provisioner: string): string {

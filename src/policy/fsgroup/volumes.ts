@@ -1,18 +1,26 @@
 // Follows each of a Pod's volumes to the storage behind it.
 import type { V1Pod, V1PodSpec, V1Volume } from '@kubernetes/client-node';
 import { validName } from '../../common/names.ts';
-import { type Binding, bindingOf } from './binding.ts';
+import { type Binding, bindingOf, classOf } from './binding.ts';
 import { ephemeralClaimName } from './claim-user.ts';
-import { type Mount, mountsOf } from './containers.ts';
+import { type Container, type Mount, readContainers } from './containers.ts';
+import type { ImageUser } from './images.ts';
 import { READ_ONLY } from './kubelet.ts';
 import type { InjectLabel } from './label.ts';
-import { type Claim, readClaim } from './model.ts';
+import { HANDS_OFF } from './markers.ts';
+import { type Claim, readClaim, type VolumeFacts } from './model.ts';
 import { type Reach, reachOfClaim, reachOfSource, type StorageContext } from './reach.ts';
 import { groupOf } from './record.ts';
 import { sourceOf } from './sources.ts';
 
 export interface Context extends StorageContext {
   namespace: string;
+  /** Without it, no image's user is known. */
+  imageUser?: (image: string) => ImageUser;
+  /** For a template: by name, the claims that its StatefulSet will make if they do not exist. */
+  plannedClaims?: ReadonlyMap<string, Claim>;
+  /** For a template: admission will mount a service account token in each container. */
+  getsToken?: boolean;
 }
 
 /** A Pod with its volumes looked up: what each row of the decision table sees. */
@@ -20,6 +28,7 @@ export interface PodContext extends Context {
   pod: V1Pod;
   spec: V1PodSpec;
   label: InjectLabel;
+  containers: Container[];
   mounts: Map<string, Mount[]>;
   volumes: DataVolume[];
   /** The volumes that fsGroup would or might reach. */
@@ -53,9 +62,9 @@ export type DataVolume =
   ClaimVolume | EphemeralVolume | (MountedVolume & ({ kind: 'missing-claim' } | { kind: 'inline' }));
 
 export function podContextOf(pod: V1Pod, label: InjectLabel, context: Context): PodContext {
-  const { namespace, facts, settings } = context;
+  const { namespace, facts, settings, getsToken } = context;
   const spec = pod.spec ?? ({} as V1PodSpec);
-  const mounts = mountsOf(spec);
+  const { containers, mounts } = readContainers(spec);
   // The Pod is not validated yet. Volumes of one name would each bring all of that name's mounts.
   const byName = new Map<string, DataVolume>();
   spec.volumes?.forEach((source, index) => {
@@ -64,7 +73,10 @@ export function podContextOf(pod: V1Pod, label: InjectLabel, context: Context): 
     if (volume) byName.set(source.name, volume);
   });
   const volumes = [...byName.values()];
-  return { namespace, facts, settings, pod, spec, label, mounts, volumes, affected: volumes.filter(isAffected) };
+  const affected = volumes.filter(isAffected);
+  // A Pod whose claim has a group never waits for a registry.
+  const imageUser = affected.every(lacksGroup) ? context.imageUser : undefined;
+  return { namespace, facts, settings, imageUser, getsToken, pod, spec, label, containers, mounts, volumes, affected };
 }
 
 export function isAffected({ reach, kind }: DataVolume): boolean {
@@ -79,6 +91,15 @@ export function lacksGroup({ group }: DataVolume): boolean {
   return group === undefined;
 }
 
+/** An admin has the last word. */
+export function effectiveGroupOf(claim: Claim, facts: VolumeFacts): string | undefined {
+  return classOf(claim, facts)?.isHandsOff ? HANDS_OFF : groupOf(claim, facts);
+}
+
+export function claimLabel(name: string): string {
+  return `claim ${validName(name)}`;
+}
+
 function follow(
   source: V1Volume,
   index: number,
@@ -88,18 +109,18 @@ function follow(
 ): DataVolume | undefined {
   const { namespace, facts } = context;
   const { name, persistentVolumeClaim: reference, ephemeral } = source;
-  const label = reference ? `claim ${validName(reference.claimName)}` : `volume ${validName(name)}`;
+  const label = reference ? claimLabel(reference.claimName) : `volume ${validName(name)}`;
   const withClaim = (kind: 'claim' | 'ephemeral', claim: Claim): DataVolume => {
     const binding = bindingOf(claim, facts);
     const reach = reference?.readOnly ? READ_ONLY : reachOfClaim(claim, binding, context);
-    return { kind, name, index, mounts, label, reach, group: groupOf(claim, facts), claim, binding };
+    return { kind, name, index, mounts, label, reach, group: effectiveGroupOf(claim, facts), claim, binding };
   };
   const withoutClaim = (kind: 'missing-claim' | 'inline', reach: Reach): DataVolume => {
     return { kind, name, index, mounts, label, reach, group: undefined };
   };
 
   if (reference) {
-    const claim = facts.claim(namespace, reference.claimName);
+    const claim = facts.claim(namespace, reference.claimName) ?? context.plannedClaims?.get(reference.claimName);
     if (claim) return withClaim('claim', claim);
     const absent = [{ kind: 'claims', description: label } as const];
     return withoutClaim('missing-claim', { action: 'maybe', reason: 'its claim does not exist', absent });

@@ -111,6 +111,9 @@ t.test('unbound claims and templates go by their class', async (t) => {
     storageClass('k', provisioner, parameters),
     claim('ns/c', { storageClassName: 'k', ...fields }),
   ];
+  const LOCAL_PATH = 'rancher.io/local-path';
+  const typed = (volumeType: string) => ({ metadata: { annotations: { volumeType } } });
+  const localByDefault = storageClass('k', LOCAL_PATH, {}, { annotations: { defaultVolumeType: 'local' } });
   const byDefault = (name: string, driver: string, age: number) =>
     storageClass(
       name,
@@ -127,13 +130,7 @@ t.test('unbound claims and templates go by their class', async (t) => {
     ['the plain key, in any case', 'c', under('absent.test', { fsType: 'xfs' }), 'walk', 'with an fsType'],
     ['no fstype', 'c', under('rwo.test'), 'maybe', 'the provisioner may set an fsType'],
     ["the claim's modes", 'c', under('rwo.test', {}, { accessModes: ['ReadWriteMany'] }), 'ignore', 'access mode'],
-    [
-      'a provisioner that may not be CSI',
-      'c',
-      under('rancher.io/local-path'),
-      'ignore',
-      'no CSIDriver object and no fstype',
-    ],
+    ['a provisioner that may not be CSI', 'c', under('homemade.test'), 'ignore', 'no CSIDriver object and no fstype'],
     [
       'a migrated provisioner',
       'c',
@@ -141,6 +138,14 @@ t.test('unbound claims and templates go by their class', async (t) => {
       'ignore',
       'driver pd.csi.storage.gke.io',
     ],
+    ['one that cannot be', 'c', under('example.com/nfs'), 'ignore', 'is no CSI driver'],
+    ['unless it makes disks', 'c', under('example.com/iscsi', { fsType: 'xfs' }), 'maybe', 'is no CSI driver'],
+    ["a driver's default fsType", 'c', under('ebs.csi.aws.com'), 'walk', 'with an fsType'],
+    ['a driver that takes the group', 'c', under('blob.csi.azure.com'), 'delegate', 'applies the group itself'],
+    ['local-path', 'c', under(LOCAL_PATH), 'ignore', 'hostPath'],
+    ["with the claim's type", 'c', under(LOCAL_PATH, {}, typed('local')), 'walk', 'walks local'],
+    ["with the class's", 'c', [under(LOCAL_PATH)[1], localByDefault], 'walk', 'walks local'],
+    ['with both', 'c', [under(LOCAL_PATH, {}, typed('hostPath'))[1], localByDefault], 'ignore', 'hostPath'],
     ['a block claim', 'c', under('file.test', {}, { volumeMode: 'Block' }), 'ignore', 'raw block'],
     ['no provisioner', 'c', under('kubernetes.io/no-provisioner'), 'maybe', 'not known yet'],
     ['the newest default', 'c', [...defaults, claim('ns/c')], 'ignore', 'none.test'],

@@ -67,5 +67,5 @@ t.test('each patch applies, overwrites nothing of the Pod, and a second call cha
     deepStrictEqual(decide(patched, claims).patch, []);
   });
   fc.assert(property, { seed: 20270102, numRuns: 3000 });
-  t.equal(outcomes.size, 9, 'every row was met', { outcomes });
+  t.equal(outcomes.size, 10, 'every row was met', { outcomes });
 });

@@ -26,7 +26,7 @@ const injects = (t, name: string, decision, group: number, origin: string, ...cl
     records: claims.map((claim) => `${claim}=${group}`),
   });
 
-t.test('row 1: hands off', async (t) => {
+t.test('hands off', async (t) => {
   for (const [name, decision, reason] of [
     [
       'a mirror Pod',
@@ -68,7 +68,7 @@ t.test('row 1: hands off', async (t) => {
   );
 });
 
-t.test('row 2: the Pod has an fsGroup', async (t) => {
+t.test('the Pod has an fsGroup', async (t) => {
   const own = (volumes, fields = {}) => app(volumes, { securityContext: { fsGroup: 0, ...fields } });
   const KEPT = 'kept: the Pod has its own fsGroup 0';
   const sets = ['OnRootMismatch'];
@@ -89,7 +89,7 @@ t.test('row 2: the Pod has an fsGroup', async (t) => {
   rules(t, 'the same number', decide(own(['c']), bound('c', { group: 0 })), KEPT, { sets });
 });
 
-t.test('row 3: a missing claim', async (t) => {
+t.test('a missing claim', async (t) => {
   rules(
     t,
     'even beside a numbered one',
@@ -104,7 +104,7 @@ t.test('row 3: a missing claim', async (t) => {
   );
 });
 
-t.test('row 4: no affected volume', async (t) => {
+t.test('no affected volume', async (t) => {
   const decision = decide(app(['share']));
   rules(
     t,
@@ -126,45 +126,7 @@ t.test('row 4: no affected volume', async (t) => {
   }
 });
 
-t.test('row 5: no container is known to be non-root', async (t) => {
-  const ROOT = 'may-run-as-root: no container that mounts the volume sets runAsNonRoot';
-  rules(t, 'the image decides', decide(app(['fresh'], asRoot)), ROOT);
-  rules(
-    t,
-    "the container's user wins",
-    decide(app(['fresh'], { container: { securityContext: { runAsUser: 0 } } })),
-    ROOT,
-  );
-  rules(
-    t,
-    'and its runAsNonRoot',
-    decide(
-      app(['fresh'], {
-        securityContext: { runAsNonRoot: true },
-        container: { securityContext: { runAsNonRoot: false } },
-      }),
-    ),
-    ROOT,
-  );
-  rules(
-    t,
-    'a bystander does not count',
-    decide(app(['fresh'], { ...asRoot, initContainers: [{ name: 'i', securityContext: { runAsUser: 1 } }] })),
-    ROOT,
-  );
-  const init = { name: 'i', securityContext: { runAsNonRoot: true }, volumeMounts: [{ name: 'v0' }] };
-  injects(
-    t,
-    'an init container that mounts it does',
-    decide(app(['fresh'], { ...asRoot, initContainers: [init] })),
-    65532,
-    '',
-    'fresh',
-  );
-  injects(t, 'a number outweighs it', decide(app(['numbered'], asRoot)), 3000, 'the group of claim numbered');
-});
-
-t.test('row 6: private files', async (t) => {
+t.test('private files', async (t) => {
   const items = (...modes) => ({ items: modes.map((mode) => ({ mode })) });
   for (const [name, volume] of [
     ['a Secret', sshKey],
@@ -196,7 +158,7 @@ t.test('row 6: private files', async (t) => {
   injects(t, 'a number outweighs it', decide(app(['numbered', sshKey])), 3000, 'the group of claim');
 });
 
-t.test('row 7: a volume that may hold data', async (t) => {
+t.test('a volume that may hold data', async (t) => {
   const unbound = (fields) => claim('ns/c', { storageClassName: 'file', ...fields });
   const spare = (fields) => persistentVolume('spare', { driver: 'file.test', storageClassName: 'file', ...fields });
   const [young, youngVolume] = bound('c');
@@ -210,7 +172,7 @@ t.test('row 7: a volume that may hold data', async (t) => {
     ['no StorageClass provisions it', [unbound({ storageClassName: '' })]],
     ['no StorageClass provisions it', [unbound({ storageClassName: 'unknown' })]],
     [
-      'its driver nfs.csi.k8s.io is in fsGroup.skipDrivers',
+      'on this cluster no volume of driver nfs.csi.k8s.io counts as new',
       [
         storageClass('nfs', 'nfs.csi.k8s.io'),
         csiDriver('nfs.csi.k8s.io', 'File'),
@@ -255,14 +217,20 @@ t.test('row 7: a volume that may hold data', async (t) => {
     injects(t, name, decide(app(['c']), objects), 65532, '', 'c');
   }
   const mixed = decide(app(['numbered', 'fresh', 'old']));
-  rules(t, 'one such volume stops the whole Pod', mixed, 'kubectl -n ns annotate pvc old paasgate.io/fs-group=3000', {
-    warns: ['existing-data'],
-  });
+  rules(
+    t,
+    'one such volume stops the whole Pod',
+    mixed,
+    'kubectl -n ns annotate pvc fresh old paasgate.io/fs-group=3000',
+    {
+      warns: ['existing-data'],
+    },
+  );
   rules(
     t,
     'inline',
     decide(app([{ csi: { driver: 'file.test' } }])),
-    "label paasgate.io/inject: always in the Pod's manifest",
+    `add "fsGroup: 65532" to the Pod's spec.securityContext`,
     {
       warns: ['existing-data'],
     },
@@ -280,7 +248,7 @@ t.test('row 7: a volume that may hold data', async (t) => {
   );
 });
 
-t.test('row 7: existing data behind a template, or a class that hides its driver', async (t) => {
+t.test('existing data behind a template, or a class that hides its driver', async (t) => {
   const warns = ['existing-data'];
   const spare = persistentVolume('spare', { driver: 'file.test', storageClassName: 'file' });
   const named = app([template({ volumeName: 'spare' })]);
@@ -303,7 +271,7 @@ t.test('row 7: existing data behind a template, or a class that hides its driver
   rules(t, 'a clone with no CSIDriver object', decide(app(['fresh', 'c']), clone), 'it has a data source', { warns });
 });
 
-t.test('row 7: a volume that is filled without a data source', async (t) => {
+t.test('a volume that is filled without a data source', async (t) => {
   const warns = ['existing-data'];
   const ofClass = (parameters) => [
     storageClass('x', 'file.test', parameters),
@@ -355,7 +323,7 @@ t.test('what a decision holds does not multiply', async (t) => {
   t.equal(volumes[0].binding.candidates.length, 2, 'volumes, by the spares that they could bind');
 });
 
-t.test('always skips rows 5 to 7', async (t) => {
+t.test('always skips the cautions', async (t) => {
   injects(
     t,
     'on the Pod',
@@ -372,12 +340,18 @@ t.test('always skips rows 5 to 7', async (t) => {
     '',
     'old',
   );
-  rules(t, 'but not row 4', decide(app(['share'], { metadata: labelled('always') })), 'no-affected-volume', {
-    warns: ['locked-out'],
-  });
+  rules(
+    t,
+    'but not a volume that ignores the group',
+    decide(app(['share'], { metadata: labelled('always') })),
+    'no-affected-volume',
+    {
+      warns: ['locked-out'],
+    },
+  );
 });
 
-t.test('row 8: no one valid group', async (t) => {
+t.test('no one valid group', async (t) => {
   const warns = ['invalid-group'];
   rules(
     t,
@@ -412,7 +386,7 @@ t.test('row 8: no one valid group', async (t) => {
   injects(t, 'up to its limit', decide(app(['c'], { hostUsers: false }), bound('c', { group: 65535 })), 65535, '');
 });
 
-t.test('row 9: the group, in order', async (t) => {
+t.test('the group, in order', async (t) => {
   const runsAs = { securityContext: { runAsUser: 1, runAsGroup: 44 } };
   const uids = { 'openshift.io/sa.scc.uid-range': '1000680000/10000' };
   const groups = { ...uids, 'openshift.io/sa.scc.supplemental-groups': '2000-2999,5000/10' };

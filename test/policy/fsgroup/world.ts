@@ -1,4 +1,5 @@
 import { Inventory } from '../../../src/cache/inventory.ts';
+import { NOT_ASKED } from '../../../src/policy/fsgroup/images.ts';
 import { decidePod } from '../../../src/policy/fsgroup/policy.ts';
 import { withoutEarlierGroup } from '../../../src/policy/fsgroup/reinvocation.ts';
 import { firstGroupClaims } from '../../../src/policy/fsgroup/result.ts';
@@ -34,8 +35,8 @@ const STANDING = [
   ...bound('numbered', { watched: false, group: 3000 }),
 ];
 
-/** The policy's result, with the patch and the Events that the webhook makes of it. */
-export function decide(pod, objects: object[] = [], fsGroup = {}) {
+/** The policy's result, with the patch and the Events that the webhook makes of it. `users` is by image. */
+export function decide(pod, objects: object[] = [], fsGroup = {}, users: Record<string, string> = {}) {
   const facts = new Inventory();
   const claimsWatch = { isCurrent: true };
   facts.histories.follow(claimsWatch, { onList() {} });
@@ -44,10 +45,17 @@ export function decide(pod, objects: object[] = [], fsGroup = {}) {
     add(facts, { ...object, metadata: { uid: `uid-${object.metadata.name}`, ...object.metadata } });
   }
   const settings = withDefaults({ fsGroup }).fsGroup;
-  const result = decidePod(withoutEarlierGroup(pod), { namespace: 'ns', facts, settings });
+  const asked = new Set<string>();
+  const imageUser = (image: string) => {
+    asked.add(image);
+    return image in users ? { user: users[image] } : NOT_ASKED;
+  };
+  const result = decidePod(withoutEarlierGroup(pod), { namespace: 'ns', facts, settings, imageUser });
   const replaced = (result.grants ?? []).filter(({ replaces }) => replaces !== undefined);
   return {
     ...result,
+    /** The images that it would look up. */
+    asked: [...asked],
     warnings: result.findings,
     patch: settings.mode === 'enforce' ? patchFor(pod, result) : [],
     events: eventsFor(result.findings, pod, 'ns'),
