@@ -24,6 +24,10 @@ export class Command extends Commander {
     return this.option('--config <file>', 'policy settings, in YAML').clusterOptions();
   }
 
+  lookupOption(): this {
+    return this.option('--lookup-images', "ask the images' registries which user they start as, as the webhook does");
+  }
+
   strictOption(): this {
     return this.option('--strict', 'also fail on what could not be checked');
   }

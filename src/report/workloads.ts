@@ -1,8 +1,8 @@
 // The kinds that make Pods, and the Pods that they make.
-import type { V1PersistentVolumeClaim, V1Pod, V1StatefulSetSpec } from '@kubernetes/client-node';
 import type { Resource } from '../kube/resource.ts';
 import type { Inventory } from '../cache/inventory.ts';
 import { readClaim } from '../policy/fsgroup/model.ts';
+import { type PlannedPod, statefulPod, templatePathOf, type Workload } from '../policy/fsgroup/templates.ts';
 
 /** The webhook configuration that ships sends paasgate no Pod of these namespaces. */
 export const UNWATCHED_NAMESPACES = ['kube-system', 'paasgate-system'];
@@ -12,40 +12,16 @@ export interface WorkloadKind extends Resource {
   template: readonly string[];
 }
 
-const kind = (group: string, plural: string, template = ['spec', 'template']): WorkloadKind => ({
-  group,
-  versions: ['v1'],
-  plural,
-  template,
-});
+const kind = (name: string, group: string): [string, WorkloadKind] => [
+  name,
+  { group, versions: ['v1'], plural: `${name.toLowerCase()}s`, template: templatePathOf(name) },
+];
 
 export const WORKLOADS: ReadonlyMap<string, WorkloadKind> = new Map([
-  ['Pod', kind('', 'pods', [])],
-  ['ReplicationController', kind('', 'replicationcontrollers')],
-  ['Deployment', kind('apps', 'deployments')],
-  ['ReplicaSet', kind('apps', 'replicasets')],
-  ['StatefulSet', kind('apps', 'statefulsets')],
-  ['DaemonSet', kind('apps', 'daemonsets')],
-  ['Job', kind('batch', 'jobs')],
-  ['CronJob', kind('batch', 'cronjobs', ['spec', 'jobTemplate', 'spec', 'template'])],
+  ...['Pod', 'ReplicationController'].map((name) => kind(name, '')),
+  ...['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet'].map((name) => kind(name, 'apps')),
+  ...['Job', 'CronJob'].map((name) => kind(name, 'batch')),
 ]);
-
-export interface Workload {
-  kind: string;
-  name: string;
-  namespace: string;
-  spec?: Partial<V1StatefulSetSpec>;
-  template: V1Pod;
-}
-
-/** A Pod that a workload will make. */
-export interface PlannedPod {
-  pod: V1Pod;
-  /** Set for a StatefulSet with claim templates, whose Pods can differ. */
-  name?: string;
-  /** The claims of its volumes 0, 1 and so on, as the StatefulSet would make them. */
-  claims: V1PersistentVolumeClaim[];
-}
 
 export class PodPlanner {
   /** By `namespace/data-db`, the numbers of the claims `data-db-0`, `data-db-1` and so on that exist. */
@@ -69,7 +45,7 @@ export class PodPlanner {
     let firstNew = start;
     while (existing.has(firstNew)) firstNew++;
     const chosen = [...existing, firstNew].filter(isInUse).sort((a, b) => a - b);
-    return chosen.map((ordinal) => statefulPod(workload, `${name}-${ordinal}`));
+    return chosen.map((ordinal) => statefulPod(workload, ordinal));
   }
 
   /** Adds the claims that a StatefulSet would make for this Pod. */
@@ -78,21 +54,4 @@ export class PodPlanner {
       if (!this.inventory.claim(claim.namespace, claim.name)) this.inventory.stores.claims.set(claim);
     }
   }
-}
-
-/** As the controller does: the claims come first, and replace the template's volumes of the same name. */
-function statefulPod({ namespace, spec, template }: Workload, name: string): PlannedPod {
-  const templates = spec?.volumeClaimTemplates ?? [];
-  const claimNameOf = ({ metadata }: V1PersistentVolumeClaim): string => `${metadata?.name ?? ''}-${name}`;
-  const claims = templates.map((claim) => ({
-    metadata: { ...claim.metadata, namespace, name: claimNameOf(claim) },
-    spec: claim.spec,
-  }));
-  const added = templates.map((claim) => ({
-    name: claim.metadata?.name ?? '',
-    persistentVolumeClaim: { claimName: claimNameOf(claim) },
-  }));
-  const replaced = new Set(added.map((volume) => volume.name));
-  const volumes = [...added, ...(template.spec?.volumes ?? []).filter((volume) => !replaced.has(volume.name))];
-  return { name, claims, pod: { metadata: template.metadata, spec: { containers: [], ...template.spec, volumes } } };
 }

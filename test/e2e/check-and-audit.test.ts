@@ -2,7 +2,7 @@ import t from 'tap';
 import { brief, workload, yaml } from '../report/check/support.ts';
 import { STORAGE, tenancyWorld, volumeWorld } from '../report/check/worlds.ts';
 import { objectsOf } from '../policy/tenancy/world.ts';
-import { paasgate } from '../support/cli.ts';
+import { configFlag, paasgate } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds } from '../support/crds.ts';
 import {
@@ -37,7 +37,8 @@ async function json(args: string[], options = {}) {
   if (code === 2) throw new Error(stderr);
   return { code, ...JSON.parse(stdout) };
 }
-const check = (objects: object[], ...flags: string[]) => json(['check', '-f', '-', ...flags], { input: yaml(objects) });
+const check = (objects: object[], ...flags: string[]) =>
+  json(['check', '-f', '-', configFlag(), ...flags], { input: yaml(objects) });
 const about = ({ findings }, { kind, metadata }) =>
   findings.filter(
     ({ object }) => object.kind === kind && object.name === metadata.name && object.namespace === metadata.namespace,

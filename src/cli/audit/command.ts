@@ -11,6 +11,7 @@ export function addAuditCommand(program: Command): void {
       (name: string, others: string[] | undefined) => [...(others ?? []), namespaceName(name)],
     )
     .outputOption('text', 'json')
+    .lookupOption()
     .strictOption()
     .policyOptions()
     .examples(

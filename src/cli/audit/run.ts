@@ -2,6 +2,7 @@ import { audit, type AuditReport } from '../../report/audit/audit.ts';
 import type { Dependent } from '../../report/audit/dependents.ts';
 import type { ClusterChoice } from '../../kube/credentials.ts';
 import { count, printable } from '../../common/text.ts';
+import { withImageUsers } from '../image-lookups.ts';
 import { readSettings } from '../settings-file.ts';
 import { describeObject } from '../../report/finding.ts';
 import { Snapshot } from '../../report/snapshot.ts';
@@ -10,6 +11,7 @@ import { formatFinding, hasFailed, paint, summarize } from '../findings.ts';
 
 export interface AuditOptions extends ClusterChoice {
   namespace?: string[];
+  lookupImages?: boolean;
   strict?: boolean;
   config?: string;
   output: 'text' | 'json';
@@ -19,8 +21,10 @@ export async function runAudit(options: AuditOptions): Promise<void> {
   const settings = await readSettings(options.config);
   const { client, namespace } = connect(options);
   const only = options.namespace;
-  const snapshot = new Snapshot(client, only ?? [namespace], only);
-  const report = await audit(snapshot, settings, only);
+  const { snapshot, report } = await withImageUsers(options, settings.fsGroup, async (imageUser) => {
+    const snapshot = Object.assign(new Snapshot(client, only ?? [namespace], only), { imageUser });
+    return { snapshot, report: await audit(snapshot, settings, only) };
+  });
   const absent = only?.find(
     (name) => snapshot.coverage.sees('namespaces', name) && !snapshot.inventory.namespace(name),
   );

@@ -1,11 +1,12 @@
 import { check, type CheckReport } from '../../report/check/check.ts';
-import { readInput, type Sources } from '../../report/check/input.ts';
-import { noCluster } from '../../report/check/applied.ts';
+import { type Input, readInput, type Sources } from '../../report/check/input.ts';
+import { type CheckSnapshot, noCluster } from '../../report/check/applied.ts';
 import type { ClusterChoice } from '../../kube/credentials.ts';
 import { InputError } from '../../common/errors.ts';
 import { printable } from '../../common/text.ts';
 import type { Settings } from '../../policy/settings.ts';
 import { clusterFlagIn } from '../options.ts';
+import { withImageUsers } from '../image-lookups.ts';
 import { readSettings } from '../settings-file.ts';
 import { describePlace, hasFailed } from '../findings.ts';
 import { formatAnnotations, formatReport } from './report.ts';
@@ -13,9 +14,15 @@ import { formatAnnotations, formatReport } from './report.ts';
 export interface CheckOptions extends ClusterChoice, Sources {
   verbose?: boolean;
   cluster?: boolean;
+  lookupImages?: boolean;
   strict?: boolean;
   config?: string;
   output: 'text' | 'json' | 'github';
+}
+
+interface Material {
+  input: Input;
+  readFacts: () => CheckSnapshot | Promise<CheckSnapshot>;
 }
 
 const FORMATS = {
@@ -27,25 +34,30 @@ const FORMATS = {
 export async function runCheck(options: CheckOptions): Promise<void> {
   if (!options.filename && !options.kustomize) throw new InputError('say what to check, with -f PATH or -k DIR');
   const settings = await readSettings(options.config);
-  const report = await (options.cluster ? checkOnCluster : checkFiles)(options, settings);
+  const { input, readFacts } = await (options.cluster ? withCluster : filesAlone)(options, settings);
+  const report = await withImageUsers(options, settings.fsGroup, async (imageUser) => {
+    // A check writes into its entries and its facts, and may be run again.
+    const entries = input.entries.map((entry) => ({ ...entry, findings: [...entry.findings] }));
+    return check({ ...input, entries }, { ...(await readFacts()), imageUser }, settings);
+  });
   for (const error of report.errors) console.error(printable(`paasgate: ${describePlace(error)}${error.message}`));
   console.log(FORMATS[options.output](report, options));
   if (report.errors.length > 0) process.exitCode = 2;
   else if (hasFailed(report.findings, options.strict)) process.exitCode = 1;
 }
 
-async function checkFiles(options: CheckOptions, settings: Settings): Promise<CheckReport> {
+async function filesAlone(options: CheckOptions): Promise<Material> {
   const flag = clusterFlagIn(options);
   if (flag) throw new InputError(`${flag} and the other flags that choose a cluster need --cluster`);
-  return check(await readInput(options), noCluster(Date.now()), settings);
+  return { input: await readInput(options), readFacts: () => noCluster(Date.now()) };
 }
 
-async function checkOnCluster(options: CheckOptions, settings: Settings): Promise<CheckReport> {
+async function withCluster(options: CheckOptions, settings: Settings): Promise<Material> {
   const [{ connect }, { readCluster }] = await Promise.all([
     import('../connect.ts'),
     import('../../report/check/cluster.ts'),
   ]);
   const { client, namespace } = connect(options);
   const input = await readInput({ ...options, namespace: options.namespace ?? namespace });
-  return check(input, await readCluster(client, input.entries, settings), settings);
+  return { input, readFacts: () => readCluster(client, input.entries, settings) };
 }

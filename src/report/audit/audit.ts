@@ -1,6 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { valueAt } from '../../common/untyped.ts';
 import { readClaimUser } from '../../policy/fsgroup/claim-user.ts';
+import { withSccDefaults } from '../../policy/fsgroup/openshift.ts';
 import { groupGiven } from '../../policy/fsgroup/result.ts';
 import { type PaasNs, readPaasNs } from '../../policy/tenancy/model.ts';
 import type { PaasNsObject } from '../../policy/tenancy/objects.schema.ts';
@@ -83,17 +84,20 @@ function mayHaveNoPods(kind: string, object: Controller): boolean {
   return kind === 'CronJob' || valueAt(object, 'spec', 'replicas') === 0;
 }
 
+function hasGroup({ spec }: V1Pod): boolean {
+  return spec?.securityContext?.fsGroup !== undefined;
+}
+
 /** Pods do not show a workload that is scaled to zero or between runs, nor one that was pinned after they started. */
 async function judgeTemplates(snapshot: Snapshot, pods: PodAudit, dependents: Dependents): Promise<void> {
   const planner = new PodPlanner(snapshot.inventory);
   for (const kind of ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob']) {
     await scanKind(snapshot, kind, (object, self) => {
       const template = valueAt(object, ...(WORKLOADS.get(kind)?.template ?? [])) as V1Pod;
-      if (template.spec?.securityContext?.fsGroup !== undefined) {
-        dependents.remove(self);
-        // A workload that has Pods was reported through them.
-        if (!mayHaveNoPods(kind, object)) return;
-      }
+      if (hasGroup(template)) dependents.remove(self);
+      const admitted = withSccDefaults(template, snapshot.inventory.namespace(self.namespace)?.openShift);
+      // A workload that has Pods was reported through them.
+      if (hasGroup(admitted) && !mayHaveNoPods(kind, object)) return;
       for (const { pod } of planner.podsOf({ ...self, spec: object.spec, template })) {
         const evaluation = pods.evaluate(pod, self.namespace);
         if (evaluation?.lacking.size !== 0) continue;

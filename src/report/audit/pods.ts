@@ -6,10 +6,9 @@ import { addsChangePolicy, CHANGE_POLICY_EFFECT, groupGiven, type PodResult } fr
 import type { FsGroupSettings } from '../../policy/fsgroup/settings.ts';
 import { type DataVolume, isAffected, isClaimVolume } from '../../policy/fsgroup/volumes.ts';
 import { describeObject, type ObjectName, type ReportedFinding } from '../finding.ts';
-import { describeUnwatched, evaluatePod, type PodEvaluation } from '../pods.ts';
+import { describeUnwatched, evaluatePod, type PodEvaluation, type PodFacts } from '../pods.ts';
 import { UNWATCHED_NAMESPACES } from '../workloads.ts';
 import type { Dependents } from './dependents.ts';
-import type { Facts } from './tenancy.ts';
 
 const MAX_NAMED = 3;
 
@@ -20,7 +19,7 @@ export class PodAudit {
   private readonly shared = new Map<string, { finding: ReportedFinding; pods: string[] }>();
 
   constructor(
-    private readonly facts: Facts,
+    private readonly facts: PodFacts,
     private readonly settings: FsGroupSettings,
     private readonly dependents: Dependents,
   ) {}
@@ -34,9 +33,9 @@ export class PodAudit {
   }
 
   /** Undefined if the webhook would not be asked. In `warn` mode it still tells what `enforce` would do. */
-  evaluate(pod: V1Pod, namespace: string): PodEvaluation | undefined {
+  evaluate(pod: V1Pod, namespace: string, isStored = false): PodEvaluation | undefined {
     if (UNWATCHED_NAMESPACES.includes(namespace)) return undefined;
-    return evaluatePod(pod, namespace, this.facts, { ...this.settings, mode: 'enforce' });
+    return evaluatePod({ pod, isStored }, namespace, this.facts, { ...this.settings, mode: 'enforce' });
   }
 
   look(pod: V1Pod): void {
@@ -45,7 +44,7 @@ export class PodAudit {
     const group = injectedGroupOf(pod);
     if (group !== undefined) this.dependents.add(owner, group, pod.spec?.securityContext?.fsGroupChangePolicy);
     const isOver = Boolean(deletionTimestamp) || ['Succeeded', 'Failed'].includes(pod.status?.phase ?? '');
-    const evaluation = isOver ? undefined : this.evaluate(pod, namespace);
+    const evaluation = isOver ? undefined : this.evaluate(pod, namespace, true);
     if (!evaluation) return;
     const { result, lacking } = evaluation;
     const [needed] = lacking.values();

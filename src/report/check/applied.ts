@@ -7,12 +7,11 @@ import { isMap, valueAt } from '../../common/untyped.ts';
 import { readPaas } from '../../policy/tenancy/model.ts';
 import type { PaasObject } from '../../policy/tenancy/objects.schema.ts';
 import { Coverage } from '../coverage.ts';
+import type { PodFacts } from '../pods.ts';
 import { type Entry, identityOf } from './entries.ts';
 import type { KubeObject } from './objects.schema.ts';
 
-export interface CheckSnapshot {
-  inventory: Inventory;
-  coverage: Coverage;
+export interface CheckSnapshot extends PodFacts {
   hasCluster: boolean;
   paasVersion?: string;
   /** What the cluster holds now of the objects in the files, by `identityOf`. */

@@ -4,7 +4,7 @@ import { keyOf } from '../../kube/store.ts';
 import { type FieldPath, quote } from '../../common/text.ts';
 import { ShapeError, validate } from '../../common/validate.ts';
 import { type KindName, KINDS } from '../../cache/kinds.ts';
-import { isPod } from '../../policy/fsgroup/pod.schema.ts';
+import { isPod, isWorkload } from '../../policy/fsgroup/pod.schema.ts';
 import { isMap, withoutNulls, valueAt } from '../../common/untyped.ts';
 import type { Manifest } from '../files/read.ts';
 import { PAAS_GROUP } from '../../policy/tenancy/model.ts';
@@ -86,7 +86,7 @@ function knownKindOf({ apiVersion, kind: written }: Manifest['object']): string 
 
 function checkShape(object: schemas.KubeObject): void {
   const { kind, apiVersion } = object;
-  const isValid = kind === 'StatefulSet' ? schemas.isStatefulSet : FACTS.get(kind)?.isValid;
+  const isValid = kind === 'StatefulSet' ? isWorkload : FACTS.get(kind)?.isValid;
   if (isValid) validate(isValid, object);
   const template = WORKLOADS.get(kind)?.template;
   if (template) validate(isPod, valueAt(object, ...template) ?? {}, template);

@@ -1,7 +1,7 @@
 // No API server has validated the objects in files, so these schemas cover each field that `check` reads.
 import type { V1ObjectMeta } from '@kubernetes/client-node';
 import { MAX_NAME_LENGTH } from '../../common/names.ts';
-import { arrayOf, boolean, compile, integer, mapOf, object, string } from '../../common/schema.ts';
+import { arrayOf, boolean, compile, mapOf, object, string } from '../../common/schema.ts';
 import { claimSpec, metadata } from '../../policy/fsgroup/shapes.ts';
 
 export interface KubeObject {
@@ -54,15 +54,5 @@ export const isPaasConfig = compile(
       validations: mapOf(mapOf(string)),
     }),
     status: object({ conditions: arrayOf(object({ type: string, status: string })) }),
-  }),
-);
-
-export const isStatefulSet = compile(
-  object({
-    spec: object({
-      replicas: integer,
-      ordinals: object({ start: { ...integer, minimum: 0, maximum: 2 ** 31 - 1 } }),
-      volumeClaimTemplates: arrayOf(object({ metadata, spec: claimSpec })),
-    }),
   }),
 );

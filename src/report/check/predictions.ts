@@ -2,11 +2,12 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { valueAt } from '../../common/untyped.ts';
 import { keyOf } from '../../kube/store.ts';
-import type { FieldPath } from '../../common/text.ts';
+import { type FieldPath, quote } from '../../common/text.ts';
 import type { Action } from '../../policy/fsgroup/kubelet.ts';
-import { GROUP_ANNOTATION, INJECT_LABEL } from '../../policy/fsgroup/markers.ts';
+import { GROUP_ANNOTATION } from '../../policy/fsgroup/markers.ts';
 import { addsChangePolicy, groupGiven, type PodResult } from '../../policy/fsgroup/result.ts';
 import type { FsGroupSettings } from '../../policy/fsgroup/settings.ts';
+import { labelBesideTemplate, type PlannedPod, templatePathOf } from '../../policy/fsgroup/templates.ts';
 import {
   type ClaimVolume,
   type DataVolume,
@@ -16,7 +17,7 @@ import {
 } from '../../policy/fsgroup/volumes.ts';
 import type { Finding } from '../../policy/finding.ts';
 import { describeUnwatched, evaluatePod, type PodEvaluation } from '../pods.ts';
-import { type PlannedPod, PodPlanner, UNWATCHED_NAMESPACES, WORKLOADS } from '../workloads.ts';
+import { PodPlanner, UNWATCHED_NAMESPACES } from '../workloads.ts';
 import { type Entry, identityOf } from './entries.ts';
 import type { CheckSnapshot } from './applied.ts';
 
@@ -56,8 +57,8 @@ export function predictWorkloads(
   const predictions = new Map<Entry, PodPrediction[]>();
   const planned: (PlannedPod & { entry: Entry })[] = [];
   for (const entry of entries.filter(({ store }) => !store)) {
-    const template = (valueAt(entry.object, ...templatePathOf(entry)) ?? {}) as V1Pod;
-    entry.findings.push(...labelBesideTemplate(entry, template));
+    const template = (valueAt(entry.object, ...templatePathOf(entry.kind)) ?? {}) as V1Pod;
+    entry.findings.push(...labelBesideTemplate(entry.kind, entry.object, template));
     const untouched = predictUntouched(entry, template, snapshot);
     predictions.set(entry, untouched ? [untouched] : []);
     const workload = { ...entry, namespace: entry.namespace ?? '', spec: entry.object.spec, template };
@@ -68,23 +69,11 @@ export function predictWorkloads(
   }
   const cases = planned.map((plan) => ({
     ...plan,
-    ...evaluatePod(plan.pod, plan.entry.namespace ?? '', snapshot, settings),
+    ...evaluatePod(plan, plan.entry.namespace ?? '', snapshot, settings),
   }));
   const contested = contestedClaims(cases);
   for (const each of cases) predictions.get(each.entry)?.push(conclude(each, contested, snapshot));
   return predictions;
-}
-
-function templatePathOf({ kind }: Entry): readonly string[] {
-  return WORKLOADS.get(kind)?.template ?? [];
-}
-
-/** The webhook sees only Pods, so it cannot tell of this mistake. */
-function labelBesideTemplate(entry: Entry, template: V1Pod): Finding[] {
-  const path = ['metadata', 'labels', INJECT_LABEL];
-  if (valueAt(entry.object, ...path) === undefined || valueAt(template, ...path) !== undefined) return [];
-  const message = `The label ${INJECT_LABEL} has no effect on a ${entry.kind}. Move it to ${templatePathOf(entry).join('.')}.metadata.labels.`;
-  return [{ severity: 'warning', rule: 'invalid-label', path, message }];
 }
 
 /** For a Pod that the webhook will not be asked about. */
@@ -114,13 +103,14 @@ function contestedClaims(cases: readonly Case[]): Set<string> {
 }
 
 function conclude(each: Case, contested: ReadonlySet<string>, snapshot: CheckSnapshot): PodPrediction {
-  const { entry, name, result, lacking, unwatched } = each;
+  const { entry, name, result, lacking } = each;
   const { outcome, reason } = result;
   const volumes = result.volumes.map((volume) => predictVolume(volume, lacking.get(volume)));
   const doubts = outcome === 'opted-out' ? [] : doubtsAbout(each, contested, snapshot);
   if (doubts.length > 0 && outcome !== 'kept') {
     entry.findings.push(...doubts);
-    const cause = lacking.size + unwatched.length > 0 ? 'facts are lacking' : 'it depends on which Pod starts first';
+    const cause =
+      doubts[0]?.rule === 'first-pod-decides' ? 'it depends on which Pod starts first' : 'facts are lacking';
     return { pod: name, outcome: 'not-checked', reason: cause, assumes: [], volumes };
   }
   for (const {
@@ -154,7 +144,7 @@ function predictVolume(volume: DataVolume, lacking: string | undefined): VolumeP
 }
 
 function doubtsAbout(each: Case, contested: ReadonlySet<string>, { hasCluster }: CheckSnapshot): Finding[] {
-  const { result, lacking, unwatched } = each;
+  const { result, lacking, unwatched, unasked } = each;
   const doubt = (volume: DataVolume, rule: Finding['rule'], message: string): Finding => {
     return { severity: 'not-checked', rule, path: pathOfVolume(each, volume.index), message };
   };
@@ -166,6 +156,10 @@ function doubtsAbout(each: Case, contested: ReadonlySet<string>, { hasCluster }:
   }
   if (unwatched.length > 0)
     return unwatched.map((volume) => doubt(volume, 'history-unknown', describeUnwatched(volume)));
+  if (result.outcome === 'unknown-user' && unasked.length > 0) {
+    const message = `The Pod gets a group if image ${quote(unasked[0] ?? '')} does not start as root. Pass --lookup-images to ask its registry, as the webhook will, or set runAsUser or runAsNonRoot.`;
+    return [{ severity: 'not-checked', rule: 'unknown-user', path: pathOfVolume(each, undefined), message }];
+  }
   return claimsWithoutGroup(result)
     .filter((volume) => isAffected(volume) && contested.has(keyOf(volume.claim)))
     .map((volume) => {
@@ -174,20 +168,24 @@ function doubtsAbout(each: Case, contested: ReadonlySet<string>, { hasCluster }:
     });
 }
 
-function assumptionsOf({ entry: { namespace = '' }, result }: Case, { inventory, coverage }: CheckSnapshot): string[] {
+function assumptionsOf(
+  { entry: { namespace = '' }, result, unasked }: Case,
+  { inventory, coverage }: CheckSnapshot,
+): string[] {
   if (result.outcome === 'opted-out' || !result.volumes.some(isAffected)) return [];
   const seesNamespace = inventory.namespace(namespace) !== undefined || coverage.sees('namespaces', namespace);
   const seesUse = coverage.sees('claims', namespace) && coverage.sees('volumes') && coverage.sees('pods', namespace);
   const takenForNew = groupGiven(result) === undefined || seesUse ? [] : claimsWithoutGroup(result).filter(isAffected);
   return [
     ...(seesNamespace || result.outcome === 'kept' ? [] : [`namespace ${namespace} sets no group and no inject label`]),
+    ...(groupGiven(result) === undefined ? [] : unasked.map((image) => `image ${quote(image)} does not start as root`)),
     ...takenForNew.map(({ label }) => `${label} is new`),
   ];
 }
 
 /** Where the workload's manifest has the Pod's volume of this index. */
 function pathOfVolume({ entry, pod, claims }: Case, index: number | undefined): FieldPath {
-  const spec = [...templatePathOf(entry), 'spec'];
+  const spec = [...templatePathOf(entry.kind), 'spec'];
   if (index === undefined) return spec;
   if (index < claims.length) return ['spec', 'volumeClaimTemplates', index];
   if (claims.length === 0) return [...spec, 'volumes', index];

@@ -1,5 +1,7 @@
 // What teams get and are told, for the workloads that they really have.
 import t from 'tap';
+import { folderWith, workload, yaml } from '../../report/check/support.ts';
+import { configFlag, paasgate } from '../../support/cli.ts';
 import { startCluster } from '../../support/cluster.ts';
 import { claim, csiDriver, namespace, pathOf, persistentVolume, pod, storageClass } from '../../support/objects.ts';
 import { eventually } from '../../support/processes.ts';
@@ -107,23 +109,10 @@ t.test('with a registry that never answers, the Pod gets the hint, and the next 
   t.equal(faulty.requests.length, 1);
 });
 
-function workloadOf(kind: string, { metadata: { name, namespace }, spec }, more = {}) {
-  const labels = { app: name };
-  const isBatch = kind.endsWith('Job');
-  const template = { metadata: { labels }, spec: { ...spec, restartPolicy: isBatch ? 'Never' : 'Always' } };
-  const own = isBatch ? { template } : { template, selector: { matchLabels: labels }, ...more };
-  return {
-    apiVersion: isBatch ? 'batch/v1' : 'apps/v1',
-    kind,
-    metadata: { name, namespace },
-    spec: kind === 'CronJob' ? { schedule: '@daily', jobTemplate: { spec: own } } : own,
-  };
-}
-
 t.test("kubectl apply of a workload prints its Pods' warnings, once", async (t) => {
   await create(cluster, claim('default/restored', { storageClassName: 'longhorn-restore' }));
   for (const kind of ['Deployment', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob']) {
-    const object = workloadOf(kind, pod('default/app', ['restored'], GRAFANA));
+    const object = workload(kind, pod('default/app', ['restored'], GRAFANA));
     const { code, stderr } = await apply(object);
     t.strictSame([code, rulesIn(stderr)], [0, ['existing-data']], kind);
     t.match(stderr, 'No fsGroup will be set');
@@ -131,18 +120,18 @@ t.test("kubectl apply of a workload prints its Pods' warnings, once", async (t) 
     const annotated = { ...object, metadata: { ...object.metadata, annotations: { note: 'x' } } };
     t.equal((await apply(annotated)).stderr, '', 'a change that makes no new Pod is silent');
   }
-  const changed = workloadOf('Deployment', pod('default/app', ['restored']));
+  const changed = workload('Deployment', pod('default/app', ['restored']));
   t.strictSame(rulesIn((await apply(changed)).stderr), ['existing-data'], 'a new template is judged again');
 
-  const job = workloadOf('Job', pod('default/by-cron', ['restored']));
+  const job = workload('Job', pod('default/by-cron', ['restored']));
   job.metadata.ownerReferences = [{ apiVersion: 'batch/v1', kind: 'CronJob', name: 'app', uid: 'u', controller: true }];
   t.equal((await apply(job)).stderr, '', "a CronJob's Jobs are not judged again");
 
-  const early = workloadOf('Deployment', pod('default/early', ['later'], GRAFANA));
+  const early = workload('Deployment', pod('default/early', ['later'], GRAFANA));
   const later = claim('default/later', { storageClassName: 'ebs' });
   t.match(await apply(early, later), { code: 0, stderr: /^$/ }, 'a claim may come later in the same apply');
 
-  const labelled = workloadOf('Deployment', pod('default/labelled', ['later']));
+  const labelled = workload('Deployment', pod('default/labelled', ['later']));
   labelled.metadata.labels = { 'paasgate.io/inject': 'never' };
   t.match((await apply(labelled)).stderr, 'Move it to spec.template.metadata.labels');
 });
@@ -151,7 +140,7 @@ t.test('a StatefulSet is told once, of a fix that Git can keep', async (t) => {
   const { spec } = pod('default/db', ['unused'], PRIVATE);
   const volumeClaimTemplates = [{ metadata: { name: 'v0' }, spec: claim('x/x', { storageClassName: 'ebs' }).spec }];
   const set = (fields) =>
-    workloadOf('StatefulSet', pod('default/db', [], { ...spec, volumes: [], ...fields }), {
+    workload('StatefulSet', pod('default/db', [], { ...spec, volumes: [], ...fields }), {
       replicas: 3,
       volumeClaimTemplates,
     });
@@ -197,6 +186,28 @@ t.test('a Pod is told once its volume has come without an fsType', async (t) => 
   t.equal(await bystander.metric('paasgate_events_dropped_total'), 0);
 });
 
+t.test('check and audit look up an image only when told to', async (t) => {
+  const objects = [claim('asked/new', { storageClassName: 'ebs' }), pod('asked/new', ['new'], GRAFANA)];
+  const restored = claim('asked/old', { storageClassName: 'longhorn-restore' });
+  await create(cluster, namespace('asked'), restored, pod('asked/old', ['old'], GRAFANA));
+  const common = ['-ojson', configFlag(options.settings), `--kubeconfig=${cluster.kubeconfig}`];
+  const report = async (...args: string[]) => JSON.parse((await paasgate([...args, ...common], options)).stdout);
+  const commands = [
+    ['check', '--cluster', '-f', folderWith({ 'app.yaml': yaml(objects) })],
+    ['audit', '-n', 'asked'],
+  ];
+  registry.requests.length = 0;
+  t.match(await Promise.all(commands.map((args) => report(...args))), [
+    { findings: [{ severity: 'not-checked', rule: 'unknown-user', message: '--lookup-images' }] },
+    { findings: { length: 0 } },
+  ]);
+  t.equal(registry.requests.length, 0);
+  t.match(await Promise.all(commands.map((args) => report(...args, '--lookup-images'))), [
+    { findings: { length: 0 }, workloads: [{ outcome: 'injected', fsGroup: 65532 }] },
+    { findings: [{ rule: 'needs-opt-in' }] },
+  ]);
+});
+
 t.test('new overrides a Namespace that says never', async (t) => {
   const label = (value: string) => ({ labels: { 'paasgate.io/inject': value } });
   await create(
@@ -211,9 +222,9 @@ t.test('OpenShift', async (t) => {
   const annotations = { 'openshift.io/sa.scc.uid-range': '1000680000/10000' };
   await create(cluster, namespace('project', undefined, { annotations }), namespace('openshift-monitoring'));
   await create(cluster, claim('project/data', { storageClassName: 'longhorn-restore' }));
-  const restricted = workloadOf('Deployment', pod('project/app', ['data'], GRAFANA));
+  const restricted = workload('Deployment', pod('project/app', ['data'], GRAFANA));
   t.equal((await apply(restricted)).stderr, '', 'a workload whose Pods get their group from an SCC is not warned');
-  const anyuid = workloadOf('Deployment', pod('project/anyuid', ['data']));
+  const anyuid = workload('Deployment', pod('project/anyuid', ['data']));
   t.match((await apply(anyuid)).stderr, 'fsGroup: 1000680000', 'one whose SCC sets none is');
 
   const labels = { 'paasgate.io/has-group': 'true' };
@@ -223,7 +234,7 @@ t.test('OpenShift', async (t) => {
   );
   const before = await webhook.metric('paasgate_reviews_total');
   const own = pod('openshift-monitoring/prometheus', ['data']);
-  await apply(workloadOf('StatefulSet', own));
+  await apply(workload('StatefulSet', own));
   t.match(await admit(cluster, own), { status: 201, fsGroup: undefined }, "the platform's Pods are not held");
   t.equal(await webhook.metric('paasgate_reviews_total'), before, 'or reviewed');
 });
