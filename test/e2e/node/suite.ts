@@ -11,6 +11,7 @@ import { startNodeCluster } from './node-cluster.ts';
 import { testRenewal } from './renewal.ts';
 import { testAssignedUser, testRollingRestart } from './rollout.ts';
 import { startStorage } from './storage.ts';
+import { testImageUsers } from './users.ts';
 import { testFiveCases } from './volumes.ts';
 
 t.setTimeout(1_200_000);
@@ -19,6 +20,7 @@ const storage = await startStorage(cluster);
 
 const steps = {
   'kubelet does what the model predicts': testKubeletModel,
+  "a Pod gets a group by its image's user, and root keeps its token": testImageUsers,
   'paasgate installs from the image and the manifests': testInstall,
   'the five cases, on a first Pod and an updated one': testFiveCases,
   'a volume from before the install is left alone': await prepareOldVolume(cluster),

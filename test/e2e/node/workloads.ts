@@ -11,7 +11,11 @@ export const tryToWrite = (file: string) =>
   `if error=$( (echo text >> ${file}) 2>&1); then echo ${WRITES}; else echo "\${error##*: }"; fi`;
 
 export interface PodPlan {
-  user: number;
+  /** Without it, the image decides. */
+  user?: number;
+  image?: string;
+  /** More containers. */
+  others?: object[];
   script: string;
   /** Each is mounted at /NAME. */
   volumes: { name: string; [source: string]: unknown }[];
@@ -22,10 +26,19 @@ export interface PodPlan {
 
 export const claimVolume = (claimName: string, name = 'data') => ({ name, persistentVolumeClaim: { claimName } });
 
-export function podFor({ user, script, volumes, readOnlyMounts = [], fsGroup, labels }: PodPlan) {
+export function podFor({
+  user,
+  image = BUSYBOX,
+  others = [],
+  script,
+  volumes,
+  readOnlyMounts = [],
+  fsGroup,
+  labels,
+}: PodPlan) {
   const container = {
     name: 'main',
-    image: BUSYBOX,
+    image,
     imagePullPolicy: 'Never',
     command: ['sh', '-c', script],
     securityContext: { runAsUser: user },
@@ -39,7 +52,7 @@ export function podFor({ user, script, volumes, readOnlyMounts = [], fsGroup, la
       restartPolicy: 'Never',
       dnsPolicy: 'Default',
       securityContext: { fsGroup },
-      containers: [container],
+      containers: [container, ...others],
       volumes,
     },
   };
@@ -90,7 +103,7 @@ export async function workspace(cluster: NodeCluster, namespace: string) {
         async () => ['Succeeded', 'Failed'].includes((await cluster.must('GET', url)).status.phase),
         SLOW,
       );
-      const output: string = (await cluster.must('GET', `${url}/log`)).trim();
+      const output: string = (await cluster.must('GET', `${url}/log?container=main`)).trim();
       await cluster.must('DELETE', url);
       return { pod, output };
     },
