@@ -12,7 +12,6 @@ import { CAPABILITY, type PoolId, poolIn, QUOTA_OF, SLICE } from '../../policy/q
 import type { Grant, Member } from '../../policy/quota/pool.ts';
 
 const MANAGED_BY = 'app.kubernetes.io/managed-by';
-const TOTAL_KEY = 'total';
 
 export interface Stored {
   name: string;
@@ -61,13 +60,7 @@ export const LEDGERS: Kind<Ledger> = {
   plural: 'configmaps',
   selectors: { labelSelector: QUOTA_OF },
   read(object: V1ConfigMap): Ledger {
-    const { [TOTAL_KEY]: total, ...entries } = object.data ?? {};
-    const grants = new Map<string, Grant>();
-    for (const [uid, entry] of Object.entries(entries)) {
-      const [, namespace, revision, slice] = /^(\S+) (\d+) (.*)$/.exec(entry) ?? [];
-      if (namespace && revision) grants.set(uid, { namespace, revision: BigInt(revision), slice: parseAmounts(slice) });
-    }
-    return { ...identityOf(object), total: parseAmounts(total), grants };
+    return { ...identityOf(object), total: parseAmounts(object.data?.total), grants: parseGrants(object.data?.grants) };
   },
 };
 
@@ -94,13 +87,19 @@ export function labelsOf({ paas, capability }: PoolId): Record<string, string> {
   return { [MANAGED_BY]: 'paasgate', [QUOTA_OF]: paas, ...(capability !== undefined && { [CAPABILITY]: capability }) };
 }
 
-/** A ledger's `data`, or a merge patch of it in which null drops a grant. */
-export function ledgerData(grants: Iterable<[string, Grant | null]>, total?: Amounts): Record<string, string | null> {
-  const data: Record<string, string | null> = total ? { [TOTAL_KEY]: formatAmounts(total) } : {};
-  for (const [uid, grant] of grants) {
-    data[uid] = grant && `${grant.namespace} ${grant.revision} ${formatAmounts(grant.slice)}`;
+/** One line for each grant. With a key for each, the API server would spend milliseconds on their managedFields. */
+export function formatGrants(grants: Iterable<readonly [string, Grant]>): string {
+  return [...grants]
+    .map(([uid, { namespace, revision, slice }]) => `${namespace} ${uid} ${revision} ${formatAmounts(slice)}\n`)
+    .join('');
+}
+
+function parseGrants(text = ''): Map<string, Grant> {
+  const grants = new Map<string, Grant>();
+  for (const [, namespace = '', uid = '', revision = '', slice] of text.matchAll(/^(\S+) (\S+) (\d+) (.*)$/gm)) {
+    grants.set(uid, { namespace, revision: BigInt(revision), slice: parseAmounts(slice) });
   }
-  return data;
+  return grants;
 }
 
 /** The merge patch that turns a `hard` of `before` into `after`. */

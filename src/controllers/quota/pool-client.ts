@@ -4,7 +4,7 @@ import { type PoolId, QUOTA_OF, SLICE } from '../../policy/quota/markers.ts';
 import { grantsFor, orphansOf, type Plan, type Pool, shrunk } from '../../policy/quota/pool.ts';
 import { Api, type CallOptions } from './api.ts';
 import type { QuotaCache } from './cache.ts';
-import { isIn, type Ledger, ledgerData, ledgerName, LEDGERS, type Quota, quotaName, QUOTAS } from './objects.ts';
+import { formatGrants, isIn, type Ledger, ledgerName, LEDGERS, type Quota, quotaName, QUOTAS } from './objects.ts';
 
 /** A write that changes nothing makes no revision, so one that only voids a grant changes this annotation. */
 const VOIDED = 'paasgate.io/voided-grant';
@@ -50,19 +50,22 @@ export class PoolClient {
     const pool = this.cache.pool(this.id);
     const grants = pool && grantsFor(pool, raises);
     if (!grants) return false;
-    return grants.size === 0 || this.ledgers.patch(pool, { data: ledgerData(grants) });
+    return (
+      grants.size === 0 ||
+      this.ledgers.patch(pool, { data: { grants: formatGrants(new Map([...pool.grants, ...grants])) } })
+    );
   }
 
   /** Frees what was granted to quotas that have left. The ledger is read first, so no later grant is dropped. */
   async dropOrphans(): Promise<void> {
     const pool = this.cache.pool(this.id);
     if (!pool) return;
-    const gone = new Map<string, null>();
+    const kept = new Map(pool.grants);
     await forAll(orphansOf(pool), async ([uid, { namespace }]) => {
       const quota = await this.readQuota(namespace);
-      if (quota?.uid !== uid || !isIn(quota, this.id)) gone.set(uid, null);
+      if (quota?.uid !== uid || !isIn(quota, this.id)) kept.delete(uid);
     });
-    if (gone.size > 0) await this.ledgers.patch(pool, { data: ledgerData(gone) });
+    if (kept.size < pool.grants.size) await this.ledgers.patch(pool, { data: { grants: formatGrants(kept) } });
   }
 
   readQuota(namespace: string): Promise<Quota | undefined> {

@@ -14,7 +14,7 @@ import { CAPABILITY, SLICE } from '../../policy/quota/markers.ts';
 import { ceilingOf, type Pool } from '../../policy/quota/pool.ts';
 import { planSpread } from '../../policy/quota/spread.ts';
 import type { QuotaPool } from '../tenants/quotas.ts';
-import { hardPatch, isIn, labelsOf, ledgerData, ledgerName, type Quota, quotaName, QUOTAS } from './objects.ts';
+import { formatGrants, hardPatch, isIn, labelsOf, ledgerName, type Quota, quotaName, QUOTAS } from './objects.ts';
 import { forAll, type PoolClient } from './pool-client.ts';
 
 /** After so many lost races a step is left to the next reconcile, which the winner's write brings about. */
@@ -78,18 +78,18 @@ export class PoolReconciler {
   }
 
   private async storeTotal(): Promise<boolean> {
-    const { client, total } = this;
+    const { client } = this;
     const { cache, id } = client;
     const ledger = cache.ledger(id);
     const metadata = { namespace: cache.namespace, name: ledgerName(id), labels: labelsOf(id) };
     if (ledger) {
       const isStored = isIn(ledger, id) && formatAmounts(ledger.total) === this.hard;
-      return isStored || client.ledgers.patch(ledger, { metadata, data: ledgerData([], total) });
+      return isStored || client.ledgers.patch(ledger, { metadata, data: { total: this.hard } });
     }
     // The ledger of a pool with members was lost. A new one must bound their slices, also for a lender that is behind.
     if (cache.members(id).length > 0) await client.refresh();
     const grants = cache.members(id).map((quota): [string, Quota] => [quota.uid, quota]);
-    return client.ledgers.create({ metadata, data: ledgerData(grants, total) });
+    return client.ledgers.create({ metadata, data: { total: this.hard, grants: formatGrants(grants) } });
   }
 
   private hasJoined(namespace: string): boolean {
