@@ -26,3 +26,4 @@ components:
   - ../image
   # - ../own-certificate # in place of cert-manager
   # - ../monitoring # a ServiceMonitor, alerts and a Grafana dashboard
+  # - ../controller-monitoring # with that, alerts on the controller

@@ -79,7 +79,14 @@ t.test('every part at once, with the image by digest', async (t) => {
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata, stringData };
   const kustomization = {
     resources: [...ours('with-controller'), 'paths.yaml'],
-    components: ours('secret-path', 'own-certificate/from-overlay', 'client-auth/from-overlay', 'monitoring', 'audit'),
+    components: ours(
+      'secret-path',
+      'own-certificate/from-overlay',
+      'client-auth/from-overlay',
+      'monitoring',
+      'controller-monitoring',
+      'audit',
+    ),
     images: [{ name: 'paasgate', newName: repository, digest: DIGEST }],
     secretGenerator: [{ name: 'ca-bundle', files: ['ca=ca.crt'] }],
     configMapGenerator: [{ name: 'paasgate-client-ca', files: ['ca.crt'] }],

@@ -1,8 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import t from 'tap';
-import { root, run } from '../../support/processes.ts';
-import { ruleFile, rules, yamlFile } from './rules.ts';
+import { testAlerts } from './rules.ts';
 
 const series = (name: string, labels = '') => `paasgate_${name}{job="paasgate",instance="a",${labels}}`;
 const UP = 'up{job="paasgate",instance="a"}';
@@ -49,29 +46,4 @@ const TROUBLES = [
   ['PaasgatePodsUnchecked', { [FAIL_OPEN('fs-group.paasgate.io')]: RISING }],
 ];
 
-async function firesOnly(t, alerts: string[], changes: object) {
-  const test = {
-    interval: '1m',
-    input_series: Object.entries({ ...HEALTHY, ...changes }).map(([series, values]) => ({ series, values })),
-    promql_expr_test: [
-      {
-        expr: 'count by (alertname) (ALERTS{alertstate="firing"})',
-        eval_time: '30m',
-        exp_samples: alerts.map((alert) => ({ labels: `{alertname="${alert}"}`, value: 1 })),
-      },
-    ],
-  };
-  const result = await run('promtool', ['test', 'rules', yamlFile({ rule_files: [ruleFile], tests: [test] })]);
-  t.equal(result.code, 0, result.code ? result.stdout + result.stderr : 'promtool agrees');
-}
-
-t.test('blips fire nothing', (t) => firesOnly(t, [], {}));
-for (const [alert, changes] of TROUBLES) t.test(alert, (t) => firesOnly(t, [alert], changes));
-
-t.test('the rules are valid, and each has a test and advice', async (t) => {
-  t.match(await run('promtool', ['check', 'rules', '--lint-fatal', ruleFile]), { code: 0 });
-  const names = rules.map(({ alert }) => alert);
-  t.strictSame([...new Set(TROUBLES.map(([alert]) => alert))], names);
-  const page = readFileSync(join(root, 'docs/operations.md'), 'utf8');
-  t.strictSame(page.match(/(?<=^### )Paasgate\w+/gm), names);
-});
+testAlerts(t, 'monitoring/alerts.yaml', ['operations.md'], HEALTHY, TROUBLES);

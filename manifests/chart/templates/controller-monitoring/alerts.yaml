@@ -1,0 +1,33 @@
+{{- if and .Values.monitoring.enabled .Values.controller.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: paasgate-controller
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "paasgate.monitoringLabels" . | nindent 4 }}
+spec:
+  groups:
+    # docs/quota.md says what to do about each.
+    - name: paasgate-quota
+      rules:
+        # Every replica reports every quota. A total of 0 forbids a resource, which is not news.
+        - alert: PaasgateQuotaNearlyFull
+          expr: |
+            max by (paas, capability, resource) (
+              paasgate_quota_used{job="paasgate-controller"} / (paasgate_quota_hard{job="paasgate-controller"} > 0)
+            ) > 0.9
+          for: 15m
+          labels: { severity: info }
+          annotations:
+            summary: {{`Paas {{ $labels.paas }} uses {{ $value | humanizePercentage }} of its {{ with $labels.capability }}{{ . }} {{ end }}quota of {{ $labels.resource }}.`}}
+        # The first is the API server's own count, which also covers calls that never arrive.
+        - alert: PaasgateCannotLend
+          expr: |
+            sum(rate(apiserver_admission_webhook_fail_open_count{name="quota.paasgate.io"}[5m])) > 0
+              or sum(rate(paasgate_review_failures_total{job="paasgate-controller"}[5m])) > 0
+          for: 10m
+          labels: { severity: warning }
+          annotations:
+            summary: Namespaces keep being held to their slice of a quota, though their Paas may have room.
+{{- end }}
