@@ -53,6 +53,10 @@ bench: build tools ## Time the webhook beside bare Fastify, GATEKEEPER and KYVER
 bench-first-pods: build tools ## Send 2,000 first Pods through the API server, 500 at a time
 	$(TSX) test/tools/bench/first-pods.ts
 
+.PHONY: bench-quota
+bench-quota: build tools ## Time creates under a shared quota, and other writes while the controller hangs
+	$(TSX) test/tools/bench/quota/main.ts
+
 .PHONY: bench-cli
 bench-cli: build tools ## Time check, audit and tree on small and large inputs
 	$(TSX) test/tools/bench/cli.ts
@@ -63,7 +67,7 @@ bench-node-age: build tools ## Time the restore of 5,000 Nodes; NODES=number cha
 
 .PHONY: test-monitoring
 test-monitoring: build tools ## Test the alerts and the dashboard; needs prometheus and promtool
-	npx tap test/e2e/monitoring/alerts.ts test/e2e/monitoring/queries.ts
+	npx tap test/e2e/monitoring/*alerts.ts test/e2e/monitoring/queries.ts
 
 DATASTORE_TESTS := test/e2e/node-age*.test.ts test/e2e/faults/*.test.ts
 
