@@ -30,6 +30,11 @@ addAuditCommand(program);
 addTreeCommand(program);
 addNodeAgeCommand(program);
 
+// A reader such as `head` may leave before the output ends.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') process.exitCode = report(error);
+});
+
 program.parseAsync().catch((error: unknown) => {
   process.exitCode = report(error);
 });

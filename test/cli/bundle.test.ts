@@ -1,5 +1,5 @@
 import t from 'tap';
-import { bin } from '../support/cli.ts';
+import { bin, startPaasgate } from '../support/cli.ts';
 import { run } from '../support/processes.ts';
 
 t.test('no bundled library makes a newer Node print a deprecation warning', async (t) => {
@@ -8,4 +8,10 @@ t.test('no bundled library makes a newer Node print a deprecation warning', asyn
     const { stderr } = await run(process.execPath, ['--pending-deprecation', bin, ...command, '--kubeconfig=absent']);
     t.match(stderr, /^paasgate: cannot read the kubeconfig absent: .*\n$/);
   }
+});
+
+t.test('a reader that leaves early causes no stack trace', async (t) => {
+  const { child, exited } = startPaasgate(['--help']);
+  child.stdout.destroy();
+  t.match(await exited, { code: 0, stderr: /^$/ });
 });

@@ -18,7 +18,7 @@ const ACTIONS: Record<VolumePrediction['action'], string> = {
 export function formatReport(report: CheckReport, { verbose = false }: { verbose?: boolean }): string {
   const findingsOn = groupBy(report.findings, ({ object }) => object);
   const workloads = report.workloads.flatMap((workload) => {
-    const isRepeated = findingsOn.get(workload.object)?.some(({ message }) => message.includes(workload.reason));
+    const isRepeated = findingsOn.get(workload.object)?.some(({ rule }) => rule === workload.outcome);
     if (!verbose && (isRepeated || !needsLook(workload))) return [];
     return formatWorkload(isRepeated ? { ...workload, reason: 'see its finding below' } : workload);
   });
