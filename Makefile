@@ -57,6 +57,10 @@ bench-first-pods: build tools ## Send 2,000 first Pods through the API server, 5
 bench-quota: build tools ## Time creates under a shared quota, and other writes while the controller hangs
 	$(TSX) test/tools/bench/quota/main.ts
 
+.PHONY: bench-images
+bench-images: build tools ## Time a review with and without an image look-up
+	$(TSX) test/tools/bench/images.ts
+
 .PHONY: bench-cli
 bench-cli: build tools ## Time check, audit and tree on small and large inputs
 	$(TSX) test/tools/bench/cli.ts

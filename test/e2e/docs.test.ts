@@ -113,6 +113,7 @@ t.test('the examples print what the pages show', async (t) => {
   await create(cluster, ...['ns2', 'my-ns'].map((name) => namespace(`my-paas-${name}`, 'my-paas')));
   await replay('README.md');
   t.match(await succeeds('docs/volumes.md', 'fs-group-reason'), 'injected: fsGroup 65532');
+  t.match(await succeeds('docs/cannot-write.md', 'describe pod'), 'injected: fsGroup 65532');
 
   // A warning that only a controller gets reaches the team through the same command.
   const owner = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'inline', uid: 'uid-1', controller: true };

@@ -54,12 +54,14 @@ export async function testImageUsers(t, cluster: NodeCluster) {
   t.strictSame(beside, [undefined, '644', 'readable'], 'paasgate does not cause that');
 }
 
-/** Builds and pushes an image, and has containerd pull it. */
+/** Builds and pushes an image, and hands it to containerd, which speaks no HTTPS to loopback. */
 async function publish(host: string, user: string) {
   const image = `${host}/team/user-${user}:1`;
   const container = (await mustRun('buildah', ['from', '--pull-never', BUSYBOX])).trim();
   await mustRun('buildah', ['config', `--user=${user}`, container]);
   await mustRun('buildah', ['commit', '--tls-verify=false', container, `docker://${image}`]);
-  await mustRun('ctr', ['--namespace=k8s.io', 'images', 'pull', `--tlscacert=${registryTls.ca}`, image]);
+  const archive = `${tempDir()}/image.tar`;
+  await mustRun('buildah', ['commit', container, `docker-archive:${archive}:${image}`]);
+  await mustRun('ctr', ['--namespace=k8s.io', 'images', 'import', archive]);
   return image;
 }

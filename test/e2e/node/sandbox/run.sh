@@ -15,7 +15,7 @@ PATH=$(dirname "$(realpath .tools/bin/kube-apiserver)"):$PATH:/usr/sbin:/sbin
 for program in kubelet kube-proxy kube-controller-manager kube-scheduler kubeadm; do
   command -v $program > /dev/null || refuse "$program must be beside kube-apiserver, as conda-forge installs it"
 done
-for program in buildah busybox containerd ip iptables runc /usr/lib/cni/bridge; do
+for program in buildah busybox containerd docker-registry ip iptables runc /usr/lib/cni/bridge; do
   command -v $program > /dev/null || refuse "$program is missing; .ci/run lists the Debian packages"
 done
 
