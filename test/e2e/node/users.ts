@@ -14,6 +14,7 @@ const AFTER_DROPPING_ROOT = `mkdir -p /etc; echo app:x:999:999::/:/bin/sh >> /et
 
 export async function testImageUsers(t, cluster: NodeCluster) {
   const registry = await startDistribution(registryTls, { storage: { filesystem: { rootdirectory: tempDir() } } });
+  t.teardown(() => registry.stop());
   const [root, nonRoot] = [await publish(registry.host, '0'), await publish(registry.host, '472')];
   const webhook = await startWebhook(cluster, {
     kubeconfig: cluster.kubeconfig,
@@ -23,7 +24,7 @@ export async function testImageUsers(t, cluster: NodeCluster) {
   await register(cluster, webhook);
   t.teardown(async () => {
     await cluster.mustKubectl(['delete', 'mutatingwebhookconfiguration,validatingwebhookconfiguration', 'paasgate']);
-    await Promise.all([webhook.stop(), registry.stop()]);
+    await webhook.stop();
   });
 
   const space = await workspace(cluster, 'users');
