@@ -3,6 +3,7 @@ import { InputError, messageOf } from '../common/errors.ts';
 import { readText } from '../common/read-text.ts';
 import { isMap } from '../common/untyped.ts';
 import { validate } from '../common/validate.ts';
+import { yamlFault } from '../common/yaml-fault.ts';
 import { type Settings, withDefaults } from '../policy/settings.ts';
 import { isSettingsFile } from './settings.schema.ts';
 
@@ -15,7 +16,8 @@ export async function readSettings(file: string | undefined): Promise<Settings> 
     if (documents.length > 1) throw new Error(`it holds ${documents.length} YAML documents; merge them into one`);
     return withDefaults(validate(isSettingsFile, unsetNulls(documents[0] ?? {})));
   } catch (error) {
-    const cause = error instanceof YAMLException ? `${error.reason} at line ${error.mark.line + 1}` : messageOf(error);
+    const fault = error instanceof YAMLException && yamlFault(error, text);
+    const cause = fault ? `${fault.reason} at line ${fault.line}` : messageOf(error);
     throw new InputError(`settings file ${file}: ${cause}`);
   }
 }

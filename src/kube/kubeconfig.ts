@@ -11,6 +11,7 @@ import { causeOf } from '../common/read-text.ts';
 import { listOf, quote } from '../common/text.ts';
 import { isMap, listAt, textAt, valueAt, withoutNulls } from '../common/untyped.ts';
 import { validate } from '../common/validate.ts';
+import { yamlFault } from '../common/yaml-fault.ts';
 import { type Cluster, isCluster, isContext, isUser, type User } from './kubeconfig.schema.ts';
 import { proxyFor } from './proxy.ts';
 
@@ -62,13 +63,15 @@ function serverOf({ server }: Cluster): string {
 }
 
 function read(path: string): File {
+  let text = '';
   try {
-    const content = load(readFileSync(path, 'utf8'), { json: true }) ?? {};
+    text = readFileSync(path, 'utf8');
+    const content = load(text, { json: true }) ?? {};
     if (!isMap(content)) throw new Error('it has no clusters, users and contexts');
     return { path, content };
   } catch (error) {
-    // A YAML error goes on to quote the file, which holds keys.
-    const cause = error instanceof YAMLException ? error.message.replace(/\n.*/s, '') : causeOf(error);
+    const fault = error instanceof YAMLException && yamlFault(error, text);
+    const cause = fault ? `${fault.reason} at line ${fault.line}` : causeOf(error);
     throw new InputError(`cannot read the kubeconfig ${path}: ${cause}`);
   }
 }

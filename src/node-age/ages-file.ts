@@ -4,6 +4,7 @@ import { InputError, messageOf } from '../common/errors.ts';
 import { causeOf } from '../common/read-text.ts';
 import { quote } from '../common/text.ts';
 import { isMap, textAt, valueAt } from '../common/untyped.ts';
+import { yamlFault } from '../common/yaml-fault.ts';
 import { ANY_TAG, type Outline, outlineOf } from '../common/yaml-outline.ts';
 import { type Ages, checkNodeName, CONFIG_MAP } from './ages.ts';
 import { readSlim } from './slim-nodes.ts';
@@ -70,8 +71,8 @@ export function entriesOf(text: string): Entry[] {
     return documents.flatMap((document) => entriesOfDocument(document, members));
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
-    const line = Math.min(error.mark.line + 1, text.trimEnd().split('\n').length);
-    throw new InputError(`line ${line}: not valid YAML or JSON: ${error.reason}`);
+    const { line, reason } = yamlFault(error, text);
+    throw new InputError(`line ${line}: not valid YAML or JSON: ${reason}`);
   }
 }
 

@@ -226,7 +226,7 @@ t.test('kubectl proxy, which speaks plain HTTP', async (t) => {
 
 t.test('an error names its cause, and no secret', async (t) => {
   const cases: [object | string, number, RegExp][] = [
-    ['users:\n- user: {token: s3cret\n', 2, /cannot read the kubeconfig .*\(3:1\)/],
+    ['users:\n- user: {token: s3cret\n', 2, /cannot read the kubeconfig .* at line 2/],
     ['s3cret', 2, /has no clusters/],
     [configOf({ token: ['s3cret'] }), 2, /user "u": user.token must be string/],
     [configOf(ann, { server: 'ftp://a' }), 2, /server "ftp:\/\/a" is not an https/],

@@ -40,6 +40,7 @@ export function blameEmptyKey(error: ShapeError, written: unknown): ShapeError {
 function emptyKey(map: Record<string, unknown>, key: string, at: FieldPath): ShapeError {
   const keys = Object.keys(map);
   const next = keys[keys.indexOf(key) + 1];
-  const hint = next === undefined ? '' : `. If ${quote(next)} below it belongs inside, indent that`;
+  const hint =
+    next === undefined || TOP_FIELDS.includes(next) ? '' : `. If ${quote(next)} below it belongs inside, indent that`;
   return new ShapeError([...at, key], `is empty${hint}`);
 }

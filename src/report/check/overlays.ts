@@ -77,6 +77,7 @@ export class Overlays {
   /** What a file holds, less the objects of which only rendering can tell what they will be. */
   *asApplied(file: string, items: Iterable<Manifest | Unreadable>): Generator<Manifest | Unreadable> {
     const effect = this.includers.has(file) && this.effectOn(file);
+    if (effect && [...effect.overlays].every(({ folder }) => this.rendered.has(folder))) return;
     for (const item of items) {
       if (!effect || !('object' in item)) yield item;
       else if (isInDoubt(item, effect)) this.leaveOut(effect);

@@ -4,6 +4,7 @@ import { messageOf } from '../../common/errors.ts';
 import { causeOf, readText, textChunksOf } from '../../common/read-text.ts';
 import type { FieldPath } from '../../common/text.ts';
 import { isMap } from '../../common/untyped.ts';
+import { yamlFault } from '../../common/yaml-fault.ts';
 import { type Document, documentsOf } from './document.ts';
 import { Expander, LimitError } from './expand.ts';
 
@@ -82,8 +83,8 @@ function unpack(value: unknown, document: Document, at: FieldPath): Manifest[] {
 function explain(error: unknown, document: Document): Unreadable {
   const { file, firstLine, text } = document;
   const hint = document.isTemplate ? TEMPLATE_HINT : '';
-  const { reason = messageOf(error), mark }: Partial<YAMLException> = error instanceof YAMLException ? error : {};
-  if (!mark || !firstLine) return { file, line: document.line, message: reason + hint };
-  const line = firstLine + Math.min(mark.line, text.trimEnd().split('\n').length - 1);
-  return { file, line, message: `${reason} (the fault in the YAML is on this line or just above)${hint}` };
+  if (!(error instanceof YAMLException)) return { file, line: document.line, message: messageOf(error) + hint };
+  const { line, reason } = yamlFault(error, text);
+  const message = `${reason} (the fault in the YAML is on this line or just above)${hint}`;
+  return { file, line: firstLine && firstLine + line - 1, message };
 }

@@ -165,6 +165,7 @@ t.test('objects that stand for other objects fail --strict, under -f and -k', as
   const unrendered = expected.map((name) => `not-checked not-rendered ${name}`);
   t.strictSame(brief(await files('.')), unrendered);
   t.strictSame(brief(await rendered('.')), unrendered.slice(0, -1));
+  t.strictSame(brief(await report({ filename: ['.'], kustomize: ['.'] })), unrendered, 'each once');
   t.match(await paasgate(['check', '-f', '.', '--strict'], { cwd: process.cwd() }), { code: 1 });
 });
 
@@ -192,15 +193,15 @@ t.test('--exclude', async (t) => {
 t.test('YAML that lost its indentation', async (t) => {
   const head = 'apiVersion: cpet.belastingdienst.nl/v1alpha2\nkind: Paas\n';
   const podHead = 'apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  volumes:\n';
-  const cases: [string, number, string][] = [
+  const cases: [string, number, string | RegExp][] = [
     [`${head}metadata:\nname: a\n`, 3, 'metadata is empty. If "name" below it belongs inside, indent that'],
-    [`${head}metadata:\n`, 3, 'metadata is empty'],
+    [`${head}metadata:\nspec: {}\n`, 3, /^metadata is empty$/],
     [`${head}metadata:\n  name:\n`, 4, 'metadata.name is empty'],
     [`${head}metadata: {name: a}\nspec:\nnamespaces: {}\n`, 4, 'spec is empty. If "namespaces"'],
     [`${head}metadata:\n  name: a\n  labels:\n  team: b\n`, 5, 'metadata.labels is empty. If "team"'],
     [`${podHead}  - csi:\n      driver:\n`, 7, 'spec.volumes[0].csi.driver is empty'],
   ];
-  for (const [text, line, message] of cases) t.match((await checked(text)).errors, [{ line, message }], message);
+  for (const [text, line, message] of cases) t.match((await checked(text)).errors, [{ line, message }], `${message}`);
   const asExported = `${head}metadata:\n  creationTimestamp: null\n  labels:\n  name: a\nspec:\nstatus: {}\n`;
   t.match(await checked(asExported), { objects: 1, errors: { length: 0 } });
 });

@@ -43,6 +43,8 @@ t.test('reads what the real kubectl reads', async (t) => {
 t.test('names the line of what it cannot read, and goes on', async (t) => {
   const faults: [string, number, RegExp][] = [
     ['a: 1\n b: 2\n', 7, /indentation/],
+    ['a:\u00a01\nb: 2\n', 6, /non-breaking space/],
+    ['a: 1\n```\n', 7, /Markdown fence/],
     ['a: *other\n', 6, /alias/],
     ['a: {{ .Values.x }}\n', 4, /render it first/],
     ['a: &a [*a]\n', 4, /limit of 100 levels/],
