@@ -55,7 +55,7 @@ export function hasGuardrails(metadata: V1ObjectMeta, guardrails: Guardrails): b
   );
 }
 
-/** For a server-side apply. Only the one that creates the namespace has a stamp. */
-export function appliedMetadata({ labels, annotations }: Guardrails, paas: string, stamp?: string): object {
+/** For a server-side apply. Each names the stamp: an apply removes what an earlier one set and it leaves out. */
+export function appliedMetadata({ labels, annotations }: Guardrails, paas: string, stamp: string | undefined): object {
   return { labels: { ...labels, [MANAGED_BY]: paas }, annotations: { ...annotations, [STAMP]: stamp } };
 }

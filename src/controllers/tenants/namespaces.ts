@@ -148,7 +148,7 @@ export class NamespaceReconciler {
     }
     if (latest.hasGuardrails) return;
     const { name, uid, resourceVersion } = latest;
-    outcome.stored = await this.apply(paas, { name, uid, resourceVersion });
+    outcome.stored = await this.apply(paas, { name, uid, resourceVersion }, latest.marks.stamp);
   }
 
   /** The preconditions void the deletion if a later leader has lifted the mark, however long this one was paused. */
@@ -171,7 +171,7 @@ export class NamespaceReconciler {
   private async apply(
     paas: string,
     identity: { name: string; resourceVersion: string; uid?: string },
-    stamp?: string,
+    stamp: string | undefined,
   ): Promise<StoredNamespace> {
     const { kind } = this.cache.namespaces;
     const metadata = { ...identity, ...appliedMetadata(this.options.guardrails, paas, stamp) };
