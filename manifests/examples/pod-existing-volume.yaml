@@ -18,11 +18,16 @@ metadata:
   namespace: my-paas-ns1
 spec:
   securityContext: { runAsUser: 1000 }
+  volumes:
+    - name: data
+      persistentVolumeClaim: { claimName: archive }
   containers:
     - name: app
       image: busybox
       command: [touch, /data/hello]
       volumeMounts: [{ name: data, mountPath: /data }]
-  volumes:
-    - name: data
-      persistentVolumeClaim: { claimName: archive }
+      securityContext: # as Pod Security's "restricted" asks
+        runAsNonRoot: true
+        allowPrivilegeEscalation: false
+        capabilities: { drop: [ALL] }
+        seccompProfile: { type: RuntimeDefault }

@@ -17,11 +17,16 @@ metadata:
   namespace: my-paas-ns1
 spec:
   securityContext: { runAsUser: 1000 }
+  volumes:
+    - name: data
+      persistentVolumeClaim: { claimName: data }
   containers:
     - name: app
       image: busybox
       command: [touch, /data/hello]
       volumeMounts: [{ name: data, mountPath: /data }]
-  volumes:
-    - name: data
-      persistentVolumeClaim: { claimName: data }
+      securityContext: # as Pod Security's "restricted" asks
+        runAsNonRoot: true
+        allowPrivilegeEscalation: false
+        capabilities: { drop: [ALL] }
+        seccompProfile: { type: RuntimeDefault }

@@ -5,7 +5,6 @@ import t from 'tap';
 import { RULES } from '../../src/policy/finding.ts';
 import { withDefaults } from '../../src/policy/settings.ts';
 import { workload } from '../report/check/support.ts';
-import { FIRST_STEPS } from '../tools/demo/first-steps.ts';
 import { bin } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds } from '../support/crds.ts';
@@ -108,9 +107,11 @@ t.test('the examples print what the pages show', async (t) => {
 
   await replay('docs/check.md', join(root, 'manifests/examples'));
 
-  const firstSteps = await shell(FIRST_STEPS);
-  t.match(firstSteps, { code: 0, stdout: /my-paas-argocd +\(capability\)\n/ }, 'the steps that `make dev` prints');
-  await create(cluster, ...['ns2', 'my-ns'].map((name) => namespace(`my-paas-${name}`, 'my-paas')));
+  // No controller runs here, so that the pages can show namespaces that are missing.
+  await apply('paas', 'storage');
+  await create(cluster, ...['argocd', 'ns1', 'ns2'].map((name) => namespace(`my-paas-${name}`, 'my-paas')));
+  await apply('paasns');
+  await create(cluster, namespace('my-paas-my-ns', 'my-paas'));
   await replay('README.md');
   t.match(await succeeds('docs/volumes.md', 'fs-group-reason'), 'injected: fsGroup 65532');
   t.match(await succeeds('docs/cannot-write.md', 'describe pod'), 'injected: fsGroup 65532');

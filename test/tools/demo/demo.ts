@@ -3,10 +3,8 @@ import { match, strictEqual } from 'node:assert';
 import { join } from 'node:path';
 import { styleText } from 'node:util';
 import { paasgate } from '../../support/cli.ts';
-import { namespace } from '../../support/objects.ts';
 import { eventually } from '../../support/processes.ts';
-import { create } from '../../support/webhook.ts';
-import { startPlayground } from './playground.ts';
+import { HAS_ROLES, startPlayground } from './playground.ts';
 
 const { cluster, stop } = await startPlayground();
 const { client, endpoints } = cluster.etcd;
@@ -24,7 +22,8 @@ const fold = (text: string) => text.replace(/(?=.{109})(.{60,108}) /g, '$1\n    
 
 function execute(command: string) {
   const [program, ...args] = command.split(' ');
-  return program === 'kubectl' ? cluster.kubectl(args) : paasgate(args, { env: etcdEnv, cwd: cluster.dir });
+  const env = { ...etcdEnv, KUBECONFIG: cluster.kubeconfig };
+  return program === 'kubectl' ? cluster.kubectl(args) : paasgate(args, { env, cwd: cluster.dir });
 }
 
 async function show(command: string, expected: RegExp, code = 0) {
@@ -46,24 +45,32 @@ async function showOnceThere(command: string, expected: RegExp) {
 const apply = (example: string, expected: RegExp, code = 0) =>
   show(`kubectl apply -f ${join('manifests/examples', example)}.yaml`, expected, code);
 
-async function standInForOperator(...names: string[]) {
-  await create(cluster, ...names.map((name) => namespace(name, 'my-paas')));
-  aside(`standing in for the operator: created ${names.join(' and ')}`);
-}
+const asMember = HAS_ROLES ? 'kubectl --as developer' : 'kubectl';
+const READY = 'wait --for=condition=Ready --timeout=2m';
 
 const groupOf = (pod: string) =>
   `kubectl -n my-paas-ns1 get pod ${pod} -o custom-columns=GROUP:.spec.securityContext.fsGroup,POLICY:..fsGroupChangePolicy`;
 
-heading('A tenant');
+heading('An admin describes a team, and it gets namespaces, access and one quota over them all');
 await apply('paas', /my-paas created/);
-await standInForOperator('my-paas-argocd', 'my-paas-ns1');
+await show(`kubectl ${READY} paas/my-paas`, /condition met/);
+await show(`${asMember} get paas my-paas`, /my-paas +True +Provisioned +4 +limits.cpu/);
 
-heading('A PaasNS in one of its namespaces is allowed, and so is one stacked on that');
-await apply('paasns', /my-ns created/);
-await standInForOperator('my-paas-my-ns');
-await apply('paasns-stacked', /feature created/);
+heading('A member asks for another namespace, and stacks one on that');
+await show(`${asMember} apply -f manifests/examples/paasns.yaml`, /my-ns created/);
+await show(`${asMember} -n my-paas-argocd ${READY} paasns/my-ns`, /condition met/);
+await show(`${asMember} apply -f manifests/examples/paasns-stacked.yaml`, /feature created/);
+await show(`${asMember} -n my-paas-my-ns ${READY} paasns/feature`, /condition met/);
+await show(`${asMember} -n my-paas-feature create deployment web --image=web`, /web created/);
+await show('paasgate tree', /my-paas-my-ns[^]*my-paas-feature/);
 
-heading('Anywhere else it is denied, and an Event tells the team');
+if (HAS_ROLES) {
+  heading('A member can neither create a Namespace, nor start a privileged Pod');
+  await show(`${asMember} create namespace mine`, /forbidden/, 1);
+  await show(`${asMember} -n my-paas-feature run root --image=web --privileged`, /violates PodSecurity/, 1);
+}
+
+heading('Outside its Paas a PaasNS is denied, and an Event tells the team');
 await apply('paasns-denied', /paasns-outside-hierarchy/, 1);
 await showOnceThere(
   'kubectl -n default get events -o custom-columns=TYPE:.type,MESSAGE:.message',
@@ -90,13 +97,16 @@ await show('kubectl -n my-paas-ns1 delete pod reader', /deleted/);
 await apply('pod-existing-volume', /pod\/reader created/);
 await show(groupOf('reader'), /65532 +OnRootMismatch/);
 
+heading('The Paas is deleted by mistake: its empty namespaces go, and the one with volumes is kept');
+await show('kubectl delete paas my-paas', /deleted/);
+await showOnceThere('kubectl get namespaces -l paasgate.io/released=claims', /my-paas-ns1 +Active/);
+
 heading('A re-imaged Node gets its age back');
-const conditions = [{ type: 'Ready', status: 'True' }];
-await create(cluster, { apiVersion: 'v1', kind: 'Node', metadata: { name: 'worker-1' }, status: { conditions } });
-aside("standing in for kubelet: registered worker-1; the ETCDCTL_* variables point at this demo's etcd");
-await show('kubectl get nodes', /worker-1 +Ready +<none> +\d+s/);
+await show('kubectl apply -f test/tools/demo/node.yaml', /worker-1 created/);
+await show('kubectl get nodes', /worker-1 +Unknown +<none> +\d+s/);
+aside("the ETCDCTL_* variables point at this demo's etcd");
 await show('paasgate node-age set worker-1 550d --yes', /worker-1/);
-await showOnceThere('kubectl get nodes', /worker-1 +Ready +<none> +550d/);
+await showOnceThere('kubectl get nodes', /worker-1 +Unknown +<none> +550d/);
 
 await stop();
 console.log('\nStopped everything, and removed the cluster. `make dev` starts one that stays.');

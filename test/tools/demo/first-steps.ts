@@ -1,8 +1,6 @@
 /** What `make dev` suggests. After these, the README's examples work. */
 export const FIRST_STEPS = `kubectl apply -f manifests/examples/paas.yaml -f manifests/examples/storage.yaml
-for name in my-paas-argocd my-paas-ns1; do
-  kubectl create namespace $name
-  kubectl label namespace $name cpet.belastingdienst.nl/managed-by-paas=my-paas
-done
-kubectl apply -f manifests/examples/paasns.yaml
+kubectl wait --for=condition=Ready paas/my-paas
+kubectl --as developer apply -f manifests/examples/paasns.yaml
+kubectl --as developer -n my-paas-argocd wait --for=condition=Ready paasns/my-ns
 paasgate tree`;

@@ -1,15 +1,12 @@
-import { startCluster } from '../../support/cluster.ts';
-import { installPaasCrds } from '../../support/crds.ts';
-import { eventually } from '../../support/processes.ts';
-import { register, startWebhook } from '../../support/webhook.ts';
+import { NEEDS_CONTROLLERS } from '../../support/controllers.ts';
+import { startPlatform } from '../../support/platform.ts';
 
-/** etcd, an API server with the trial CRDs, and paasgate in its write path. All of it goes when the process exits. */
-export async function startPlayground() {
-  console.log('Starting etcd, kube-apiserver and paasgate on loopback...');
-  const cluster = await startCluster();
-  await installPaasCrds(cluster);
-  const webhook = await startWebhook(cluster);
-  await register(cluster, webhook);
-  await eventually(async () => (await cluster.request('GET', '/api/v1/namespaces/default')).status === 200);
-  return { cluster, webhook, stop: () => webhook.stop().then(cluster.stop) };
+/** Kubernetes' own roles, such as admin, are empty until kube-controller-manager has filled them in. */
+export const HAS_ROLES = !NEEDS_CONTROLLERS.skip;
+
+/** A control plane with paasgate's webhook and controller. All of it goes when the process exits. */
+export function startPlayground() {
+  console.log("Starting a Kubernetes control plane, and paasgate's webhook and controller, on loopback...");
+  if (!HAS_ROLES) console.log('.tools/bin lacks kube-controller-manager, so only the admin has rights here.');
+  return startPlatform({ settings: { paas: { maxNamespaces: 100 } } });
 }
