@@ -61,6 +61,10 @@ bench-quota: build tools ## Time creates under a shared quota, and other writes 
 bench-images: build tools ## Time a review with and without an image look-up
 	$(TSX) test/tools/bench/images.ts
 
+.PHONY: bench-controller
+bench-controller: build tools ## Time new namespaces beside bare writes, and a restart over 5,000
+	$(TSX) test/tools/bench/controller.ts
+
 .PHONY: bench-cli
 bench-cli: build tools ## Time check, audit and tree on small and large inputs
 	$(TSX) test/tools/bench/cli.ts
