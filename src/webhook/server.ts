@@ -9,6 +9,7 @@ import { causeOf } from '../common/read-text.ts';
 import { Admission, type AdmissionParts } from './admission.ts';
 import { Refusal } from './body.ts';
 import { expiryOf, followTls, readTls, type TlsFiles, type TlsMaterial } from './certificates.ts';
+import { ConnectionLimiter } from './connections.ts';
 import { type PathCheck, readPathSecrets } from './path-secrets.ts';
 
 /** The API server keeps an idle connection for 90 s, and never retries a POST that meets a closed one. */
@@ -16,8 +17,6 @@ const KEEP_ALIVE_MS = 120_000;
 /** The API server's own default and maximum for a webhook's timeout. */
 const DEFAULT_TIMEOUT_S = 10;
 const MAX_TIMEOUT_S = 30;
-/** An API server has 600 requests under way by default. A connection with a small body takes up to 160 KiB. */
-const MAX_CONNECTIONS = 1000;
 const HANDSHAKE_MS = 10_000;
 const NO_SUCH_PATH = 'no webhook has this path';
 
@@ -97,7 +96,7 @@ function webhookServer(
     // A request that arrives while the server closes still gets its verdict.
     return503OnClosing: false,
   });
-  app.server.maxConnections = MAX_CONNECTIONS;
+  const connections = new ConnectionLimiter(app.server);
   const handshakeFailures = metrics.counter(
     'handshake_failures_total',
     'Connections that ended before TLS was set up.',
@@ -115,6 +114,7 @@ function webhookServer(
   for (const route of ['/validate', '/mutate'] as const) {
     app.post<Call>(`${route}/:secret?`, async ({ raw, params, query }, reply) => {
       if (!opens(route, params.secret)) throw new Refusal(404, NO_SUCH_PATH);
+      connections.keep(raw.socket);
       const response = await admission.answer(route, raw, timeoutMsOf(query.timeout));
       if (isLeaving()) reply.header('connection', 'close');
       return response;

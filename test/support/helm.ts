@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
-import { mustRun, root, tool } from './processes.ts';
+import { offline } from './cli.ts';
+import type { Cluster } from './cluster.ts';
+import { mustRun, root, run, tool } from './processes.ts';
 
 export const CHART = join(root, 'manifests/chart');
 export const HELM = process.env.PAASGATE_HELM ?? tool('helm');
@@ -13,3 +15,16 @@ export const helmTemplate = (values: object | string, namespace = 'paasgate-syst
 
 export const renderChart = async (values: object | string, namespace?: string) =>
   loadAll(await helmTemplate(values, namespace)).filter(Boolean);
+
+export const helm = ({ kubeconfig }: Pick<Cluster, 'kubeconfig'>, args: string[], input?: string) =>
+  run(HELM, args, { env: { KUBECONFIG: kubeconfig }, input });
+
+/** Installs or upgrades the release, with these values alone. Its settings name no public registry. */
+export function helmUpgrade(cluster: Pick<Cluster, 'kubeconfig'>, namespace: string, values = {}, ...flags: string[]) {
+  const args = ['upgrade', '--install', 'paasgate', CHART, `--namespace=${namespace}`, '--create-namespace'];
+  return helm(
+    cluster,
+    [...args, '--values=-', ...flags],
+    JSON.stringify({ ...values, settings: offline(values.settings) }),
+  );
+}

@@ -5,13 +5,13 @@ secretPath.required off, there are none. The result is kept, since new secrets m
 {{- define "paasgate.pathSecrets" -}}
 {{- $options := .Values.secretPath }}
 {{- if not $options.result }}
-{{- $stored := (lookup "v1" "Secret" .Release.Namespace "paasgate-paths").data }}
+{{- $stored := include "paasgate.storedPathSecrets" . | fromJson }}
 {{- $secrets := dict }}
 {{- range $route := list "validate" "mutate" }}
 {{- if $options.seed }}
 {{- $_ := set $secrets $route (printf "%s/%s" $route $options.seed | sha256sum | trunc 32) }}
 {{- else if $stored }}
-{{- $_ := set $secrets $route (index $stored $route | b64dec) }}
+{{- $_ := set $secrets $route (get $stored $route) }}
 {{- else if $options.required }}
 {{- if not (lookup "v1" "Namespace" "" "kube-system") }}
 {{- fail "Without a cluster to read, as under `helm template` or Argo CD, secret paths would change at each run. Set secretPath.seed to the output of `openssl rand -hex 16`." }}
@@ -24,6 +24,14 @@ secretPath.required off, there are none. The result is kept, since new secrets m
 {{- $options.result }}
 {{- end }}
 
+{{- define "paasgate.storedPathSecrets" -}}
+{{- $secrets := dict }}
+{{- range $route, $secret := (lookup "v1" "Secret" .Release.Namespace "paasgate-paths").data }}
+{{- $_ := set $secrets $route (b64dec $secret | trim) }}
+{{- end }}
+{{- toJson $secrets }}
+{{- end }}
+
 {{/* Takes the root and a route. */}}
 {{- define "paasgate.path" -}}
 /{{ last . }}{{ with get (include "paasgate.pathSecrets" (first .) | fromJson) (last .) }}/{{ . }}{{ end }}
@@ -34,13 +42,15 @@ secretPath.required off, there are none. The result is kept, since new secrets m
 {{- include "paasgate.pathSecrets" . | sha256sum | trunc 10 }}
 {{- end }}
 
-{{/* The API server turns to new paths at once, while the old Pods still serve. Fails if those would refuse it. */}}
+{{/* The API server turns to new paths at once, while the old Pods still serve. Fails if one would refuse it. */}}
 {{- define "paasgate.checkRunningPods" -}}
-{{- with lookup "apps/v1" "Deployment" .Release.Namespace "paasgate" }}
-{{- /* The Pods of 0.1.0 have no annotation, and answer only where there is no secret. */}}
-{{- $accepted := dig "spec" "template" "metadata" "annotations" "paasgate.io/paths" (sha256sum "{}" | trunc 10) . }}
-{{- if not (has $accepted (list "any" (include "paasgate.pathsDigest" $))) }}
-{{- fail "The running Pods would refuse calls at the new secret paths. First upgrade with secretPath.required=false and the seed as it was, and wait for the rollout. Then run this again." }}
+{{- if ne (include "paasgate.pathSecrets" .) (include "paasgate.storedPathSecrets" .) }}
+{{- range (lookup "v1" "Pod" .Release.Namespace "").items }}
+{{- $serves := has (dig "metadata" "labels" "app.kubernetes.io/name" "" .) (list "paasgate" "paasgate-controller") }}
+{{- $answers := has (dig "metadata" "annotations" "paasgate.io/paths" "" .) (list "any" (include "paasgate.pathsDigest" $)) }}
+{{- if and $serves (not $answers) (eq .status.phase "Running") }}
+{{- fail (printf "Pod %s would refuse calls at the new secret paths. First upgrade with secretPath.required=false and the seed as it was. Run this again once the old Pods are gone." .metadata.name) }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -165,8 +165,10 @@ t.test('a flood of refusals does not flood the log', async (t) => {
   t.ok(lines() - before <= 101 + (performance.now() - startedAt) / 500);
 });
 
-t.test('connections past the limit are closed', async (t) => {
+t.test('past the limit, the oldest connections that have called no webhook are closed', async (t) => {
   webhook.agent.destroy();
+  await post(review(app));
+  const [inUse] = Object.values(webhook.agent.freeSockets).flat();
   let closed = 0;
   const sockets = [];
   while (sockets.length < 1010) {
@@ -176,8 +178,10 @@ t.test('connections past the limit are closed', async (t) => {
   }
   await eventually(() => closed >= 10);
   t.ok(closed < 100, 'and only those');
+  t.notOk(inUse.destroyed, 'an older one that has called stays');
+  webhook.agent.destroy();
+  t.match(await post(review(app)), PATCHED, 'and a new caller gets in');
   for (const socket of sockets) socket.destroy();
-  t.match(await eventually(() => post(review(app))), PATCHED);
 });
 
 t.test("all of that fits in the Pod's memory", { skip: process.platform !== 'linux' }, async (t) => {

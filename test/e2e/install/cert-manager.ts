@@ -31,12 +31,14 @@ export async function installCertManagerCrds(cluster: Pick<Cluster, 'must' | 'mu
 export async function playCertManager(cluster: Pick<Cluster, 'dir' | 'must' | 'mustKubectl'>) {
   const issued = new Map<string, string>();
   for (const kind of ['validating', 'mutating']) {
-    const path = `/apis/admissionregistration.k8s.io/v1/${kind}webhookconfigurations/paasgate`;
-    const configuration = await cluster.must('GET', path);
-    const source = configuration.metadata.annotations['cert-manager.io/inject-ca-from'];
-    if (!issued.has(source)) issued.set(source, await issue(source));
-    for (const { clientConfig } of configuration.webhooks) clientConfig.caBundle = issued.get(source);
-    await cluster.must('PUT', `${path}?fieldManager=cainjector`, configuration);
+    const path = `/apis/admissionregistration.k8s.io/v1/${kind}webhookconfigurations`;
+    for (const configuration of (await cluster.must('GET', path)).items) {
+      const source = configuration.metadata.annotations?.['cert-manager.io/inject-ca-from'];
+      if (!source) continue;
+      if (!issued.has(source)) issued.set(source, await issue(source));
+      for (const { clientConfig } of configuration.webhooks) clientConfig.caBundle = issued.get(source);
+      await cluster.must('PUT', `${path}/${configuration.metadata.name}?fieldManager=cainjector`, configuration);
+    }
   }
 
   async function issue(source: string) {

@@ -19,7 +19,7 @@ const forbidden = {
 };
 
 /** For a cluster on which the manifests are applied. */
-export async function testClaimPolicy(t, cluster: Pick<Cluster, 'must' | 'request'>) {
+export async function testClaimPolicy(t, cluster: Pick<Cluster, 'must' | 'request'>, namespace = 'paasgate-system') {
   const claims = '/api/v1/namespaces/default/persistentvolumeclaims';
   const spec = { accessModes: ['ReadWriteOnce'], storageClassName: '', resources: { requests: { storage: '1Gi' } } };
   const metadata = { name: 'noted', annotations: { note: 'kept' }, finalizers: ['example.com/keep'] };
@@ -27,7 +27,7 @@ export async function testClaimPolicy(t, cluster: Pick<Cluster, 'must' | 'reques
   await cluster.must('POST', claims, { metadata: { name: 'bare' }, spec });
   const asPaasgate = (method: string, path: string, body?: unknown) =>
     cluster.request(method, `${claims}/${path}`, body, {
-      'impersonate-user': 'system:serviceaccount:paasgate-system:paasgate',
+      'impersonate-user': `system:serviceaccount:${namespace}:paasgate`,
     });
   // A new policy takes a moment to load.
   await eventually(async () => {

@@ -1,8 +1,7 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { offline } from '../../support/cli.ts';
 import { mustRun, root, tempDir, tool } from '../../support/processes.ts';
-import { parse, parseAll } from '../../support/yaml.ts';
+import { parseAll } from '../../support/yaml.ts';
 
 /** A copy of manifests/ with these opt-in parts turned on, the way an admin does it: by removing a `#`. */
 export function copyManifests(...parts: string[]) {
@@ -14,16 +13,6 @@ export function copyManifests(...parts: string[]) {
     const line = `- ${basename(part)} `;
     if (!text.includes(`# ${line}`)) throw new Error(`${file} does not offer ${part}`);
     writeFileSync(file, text.replace(`# ${line}`, line));
-  }
-  return folder;
-}
-
-/** A copy to install. Its settings name no public registry, and have `fsGroup` added. */
-export function offlineManifests(parts: string[] = [], fsGroup = {}) {
-  const folder = copyManifests(...parts);
-  for (const file of ['base', 'with-controller'].map((name) => join(folder, name, 'settings.yaml'))) {
-    const settings = parse(readFileSync(file, 'utf8'));
-    writeFileSync(file, JSON.stringify(offline({ ...settings, fsGroup: { ...settings.fsGroup, ...fsGroup } })));
   }
   return folder;
 }

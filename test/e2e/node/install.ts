@@ -1,25 +1,56 @@
 import { installCertManagerCrds, playCertManager } from '../install/cert-manager.ts';
-import { offlineManifests } from '../install/copy.ts';
+import { helmUpgrade } from '../../support/helm.ts';
 import { eventually } from '../../support/processes.ts';
 import type { NodeCluster } from './node-cluster.ts';
 import { drivers } from './storage.ts';
 import { claimVolume, podFor, SLOW, workspace } from './workloads.ts';
 
-export const PAASGATE = ['--namespace=paasgate-system'];
-export const SERVICE_NAME = 'paasgate.paasgate-system.svc';
+/** Not the default, so that each step also shows that nothing depends on that. */
+export const NAMESPACE = 'platform-webhooks';
+export const PAASGATE = [`--namespace=${NAMESPACE}`];
+export const SERVICE_NAME = `paasgate.${NAMESPACE}.svc`;
 
-export const replicas = async (cluster: NodeCluster) =>
-  (await cluster.must('GET', '/api/v1/namespaces/paasgate-system/pods')).items;
+export const replicas = async (cluster: NodeCluster, namespace = NAMESPACE) =>
+  (await cluster.must('GET', `/api/v1/namespaces/${namespace}/pods?labelSelector=app.kubernetes.io/name=paasgate`))
+    .items;
 
 /** Prints a JavaScript expression in one of paasgate's containers, which have no shell. */
 export const inReplica = (cluster: NodeCluster, expression: string) =>
   cluster.mustKubectl([...PAASGATE, 'exec', 'deployment/paasgate', '--', 'node', '--print', expression]);
 
 /** Waits until no Pod of an earlier revision is left. `rollout status` alone does not wait for the last one to stop. */
-export async function rolledOut(cluster: NodeCluster) {
-  await cluster.mustKubectl([...PAASGATE, 'rollout', 'status', 'deployment/paasgate', `--timeout=${SLOW}ms`]);
-  await eventually(async () => (await replicas(cluster)).every(({ metadata }) => !metadata.deletionTimestamp), SLOW);
+export async function rolledOut(cluster: NodeCluster, namespace = NAMESPACE) {
+  await cluster.mustKubectl(['-n', namespace, 'rollout', 'status', 'deployment', `--timeout=${SLOW}ms`]);
+  const isLeaving = ({ metadata }) => metadata.deletionTimestamp;
+  await eventually(async () => !(await replicas(cluster, namespace)).some(isLeaving), SLOW);
 }
+
+/** Upgrades the release to these values alone, and waits for the rollout. */
+export async function upgrade(cluster: NodeCluster, values = {}, namespace = NAMESPACE, ...flags: string[]) {
+  const { code, stderr } = await helmUpgrade(cluster, namespace, values, ...flags);
+  if (code !== 0) throw new Error(stderr);
+  await rolledOut(cluster, namespace);
+}
+
+/** Adds the controller to the release. */
+export async function enableController(cluster: NodeCluster) {
+  const { code, stderr } = await helmUpgrade(cluster, NAMESPACE, { controller: { enabled: true } });
+  if (code !== 0) throw new Error(stderr);
+  await playCertManager(cluster);
+  await rolledOut(cluster);
+}
+
+/** The webhook configuration `validating` or `mutating`, as it is stored. */
+export const configuration = (cluster: NodeCluster, kind: string) =>
+  cluster.must('GET', `/apis/admissionregistration.k8s.io/v1/${kind}webhookconfigurations/paasgate`);
+
+/** The paths that the API server calls: the tenancy webhook's, and the Pod webhook's. */
+export const webhookPaths = (cluster: NodeCluster): Promise<string[]> =>
+  Promise.all(
+    ['validating', 'mutating'].map(
+      async (kind) => (await configuration(cluster, kind)).webhooks[0].clientConfig.service.path,
+    ),
+  );
 
 /** Returns a function that asks which group a non-root Pod with a new claim would be given. */
 export async function groupProbe(cluster: NodeCluster, namespace: string) {
@@ -33,13 +64,11 @@ export async function groupProbe(cluster: NodeCluster, namespace: string) {
   };
 }
 
-/** As docs/install.md says. */
+/** As the README says. */
 export async function testInstall(t, cluster: NodeCluster) {
   await installCertManagerCrds(cluster);
   await cluster.mustKubectl(['create', '-k', 'manifests/trial-crds']);
-  const manifests = offlineManifests();
-  const applied = await cluster.kubectl(['apply', '-k', manifests]);
-  t.match(applied, { code: 0, stderr: /^# Warning: 'vars' is deprecated.*\n$/ }, 'the API server has no warning');
+  t.match(await helmUpgrade(cluster, NAMESPACE), { code: 0, stderr: /^$/ }, 'the chart installs without a warning');
   await playCertManager(cluster);
   await rolledOut(cluster);
 
@@ -59,13 +88,4 @@ export async function testInstall(t, cluster: NodeCluster) {
     const typeCheck = await eventually(async () => (await cluster.must('GET', policy)).status.typeChecking);
     t.strictSame(typeCheck, {}, `${name} passes the cluster's type check`);
   }
-
-  await cluster.mustKubectl(['apply', '-k', manifests]);
-  const { webhooks } = JSON.parse(
-    await cluster.mustKubectl(['get', 'mutatingwebhookconfiguration/paasgate', '-ojson']),
-  );
-  t.ok(
-    webhooks.every(({ clientConfig }) => clientConfig.caBundle),
-    'a second apply keeps the injected CA',
-  );
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { startCluster } from '../../support/cluster.ts';
 import { startEtcd } from '../../support/etcd.ts';
@@ -17,7 +17,7 @@ export async function startNodeCluster() {
   if (!images) throw new Error('run this with `make test-node`');
 
   const containerd = await startContainerd();
-  for (const archive of ['busybox.tar', 'paasgate.tar']) {
+  for (const archive of readdirSync(images).filter((name) => name.endsWith('.tar'))) {
     await mustRun('ctr', ['--namespace=k8s.io', 'images', 'import', join(images, archive)]);
   }
   const cluster = await startCluster({
@@ -63,8 +63,15 @@ export async function startNodeCluster() {
     async diagnose() {
       const pods = await cluster.kubectl(['get', 'pods', '--all-namespaces']);
       const warnings = await cluster.kubectl(['events', '--all-namespaces', '--types=Warning']);
-      const log = await cluster.kubectl(['logs', '-n', 'paasgate-system', '-l', 'app.kubernetes.io/name=paasgate']);
-      return [pods.stdout, warnings.stdout, log.stdout, programs.kubelet.output.stderr.slice(-2000)].join('\n');
+      const logs = await Promise.all(
+        ['platform-webhooks', 'paasgate-system'].map((name) =>
+          cluster.kubectl(['logs', '-n', name, '-l', 'app.kubernetes.io/name']),
+        ),
+      );
+      return [
+        ...[pods, warnings, ...logs].map(({ stdout }) => stdout),
+        programs.kubelet.output.stderr.slice(-2000),
+      ].join('\n');
     },
     async stop() {
       await Promise.all(Object.values(programs).map((program) => program.stop()));

@@ -1,15 +1,17 @@
 // One cluster's life, from before paasgate's install to its removal. `make test-node` runs this in the sandbox.
 import t from 'tap';
-import { testClaimPolicy } from '../install/claim-policy.ts';
 import { prepareOldVolume, testExistingData } from './existing-data.ts';
+import { testUpgradeFromFirstRelease } from './first-release.ts';
+import { testGuards } from './guards.ts';
 import { testHold } from './hold.ts';
 import { testInstall } from './install.ts';
 import { testKubeletModel } from './kubelet-model.ts';
-import { testLifecycle } from './lifecycle.ts';
+import { testKustomize } from './lifecycle.ts';
 import { testNodeAge } from './node-age.ts';
 import { startNodeCluster } from './node-cluster.ts';
+import { testUninstall } from './removal.ts';
 import { testRenewal } from './renewal.ts';
-import { testAssignedUser, testRollingRestart } from './rollout.ts';
+import { testAssignedUser, testUpgrade } from './rollout.ts';
 import { startStorage } from './storage.ts';
 import { testImageUsers } from './users.ts';
 import { testFiveCases } from './volumes.ts';
@@ -21,19 +23,23 @@ const storage = await startStorage(cluster);
 const steps = {
   'kubelet does what the model predicts': testKubeletModel,
   "a Pod gets a group by its image's user, and root keeps its token": testImageUsers,
-  'paasgate installs from the image and the manifests': testInstall,
+  'paasgate installs from the image and the chart': testInstall,
   'the five cases, on a first Pod and an updated one': testFiveCases,
   'a volume from before the install is left alone': await prepareOldVolume(cluster),
   'seeded, restored and imported data keep every mode and owner': testExistingData,
   'a StatefulSet waits for paasgate, and other Pods do not': testHold,
   'a renewed certificate is served without a restart': testRenewal,
-  'a rolling restart fails no request and misses no injection': testRollingRestart,
+  'an upgrade fails no request and misses no injection': testUpgrade,
   'paasgate runs as a user that OpenShift might assign': testAssignedUser,
-  "paasgate's service account can change nothing else on a claim": testClaimPolicy,
+  'each guard holds outside the default namespace': testGuards,
   'a Node gets its age back': testNodeAge,
-  'an emergency, warn to enforce, and removal': testLifecycle,
+  'the uninstall takes no namespace or claim with it': testUninstall,
+  'with kustomize: warn to enforce, an emergency, and removal': testKustomize,
+  'the chart takes over the install of 0.1.0, and fails no request': testUpgradeFromFirstRelease,
 };
-for (const [name, step] of Object.entries(steps)) {
+// STEPS picks some by a pattern. Most need the install.
+const wanted = new RegExp(process.env.STEPS ?? '');
+for (const [name, step] of Object.entries(steps).filter(([name]) => wanted.test(name))) {
   await t.test(name, (t) => step(t, cluster));
   if (t.passing()) continue;
   // Each step builds on those before it.

@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
-# The sandbox's first process. Puts the folders that a node writes to in memory.
+# The sandbox's first process. Joins its cgroups, and puts the folders that a node writes to in memory.
 set -euo pipefail
 [ $$ = 1 ] || { echo "start this through run.sh" >&2; exit 2; }
+
+for cgroup in $SANDBOX_CGROUPS; do echo $$ > "$cgroup/cgroup.procs"; done
 
 # resolv.conf may be a link into /run.
 resolver=$(cat /etc/resolv.conf)
@@ -16,5 +18,5 @@ export TMPDIR=/var/tmp PAASGATE_SANDBOX=/var/lib/sandbox
 test/e2e/node/sandbox/images.sh "$PAASGATE_SANDBOX"
 
 # No exec: the first process must stay, to reap what the container runtime leaves it.
-unshare --net test/e2e/node/sandbox/kernel.sh "$@"
+unshare --net --cgroup test/e2e/node/sandbox/kernel.sh "$@"
 exit

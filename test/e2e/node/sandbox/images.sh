@@ -47,3 +47,13 @@ make --no-print-directory image CONTAINER_TOOL=buildah IMAGE_FLAGS="$flags --iid
 # buildah puts a name without a registry under localhost, and kubelet under docker.io.
 name=$(buildah images --format '{{.Name}}:{{.Tag}}' "$(cat "$out/paasgate.id")")
 buildah push --quiet "$name" "docker-archive:$out/paasgate.tar:docker.io/library/${name#localhost/}"
+
+# The first release, to upgrade from. A shallow clone or an archive does not have it.
+first_release=dbe0464
+if git cat-file -e "$first_release^{commit}" 2> /dev/null; then
+  mkdir "$out/0.1.0"
+  git archive $first_release | tar -x -C "$out/0.1.0"
+  make --directory "$out/0.1.0" image CONTAINER_TOOL=buildah IMAGE=localhost/released:0.1.0 IMAGE_FLAGS="$flags" > "$out/build.log" 2>&1 ||
+    { cat "$out/build.log" >&2; exit 1; }
+  save localhost/released:0.1.0 released
+fi

@@ -17,15 +17,24 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
 done
 
 # Mounted anew, /sys shows the sandbox's network devices, and each cgroup hierarchy starts at the sandbox's cgroup.
+cgroup_type=$(stat --file-system --format=%T /sys/fs/cgroup)
 umount --recursive /sys/fs/cgroup
 mount -t sysfs sysfs /sys
 mount -o remount,bind,ro /sys
-mount -t tmpfs -o mode=755 tmpfs /sys/fs/cgroup
-for controllers in $(cut -d: -f2 /proc/self/cgroup); do
-  folder=/sys/fs/cgroup/${controllers#name=}
-  mkdir "$folder"
-  mount -t cgroup -o "${controllers/#name=/none,name=}" cgroup "$folder"
-done
+if [ "$cgroup_type" = cgroup2fs ]; then
+  mount -t cgroup2 cgroup2 /sys/fs/cgroup
+  # The top must be empty before it can hand controllers down to containers. Only two processes are in it.
+  mkdir /sys/fs/cgroup/node
+  for process in 1 $$; do echo $process > /sys/fs/cgroup/node/cgroup.procs; done
+  sed -E 's/[a-z_]+/+&/g' /sys/fs/cgroup/cgroup.controllers > /sys/fs/cgroup/cgroup.subtree_control
+else
+  mount -t tmpfs -o mode=755 tmpfs /sys/fs/cgroup
+  for controllers in $(cut -d: -f2 /proc/self/cgroup); do
+    folder=/sys/fs/cgroup/${controllers#name=}
+    mkdir "$folder"
+    mount -t cgroup -o "${controllers/#name=/none,name=}" cgroup "$folder"
+  done
+fi
 # kubelet wants shared mounts. unshare has already cut their ties to the machine's.
 mount --make-rshared /
 

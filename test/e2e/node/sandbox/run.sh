@@ -10,7 +10,6 @@ cd "$(dirname "$0")/../../../.."
 
 refuse() { echo "test-node: $*" >&2; exit 2; }
 [ "$(id -u)" = 0 ] || refuse "this needs root, to run kubelet"
-[ -d /sys/fs/cgroup/memory ] || refuse "this needs cgroup v1; boot with systemd.unified_cgroup_hierarchy=0"
 PATH=$(dirname "$(realpath .tools/bin/kube-apiserver)"):$PATH:/usr/sbin:/sbin
 for program in kubelet kube-proxy kube-controller-manager kube-scheduler kubeadm; do
   command -v $program > /dev/null || refuse "$program must be beside kube-apiserver, as conda-forge installs it"
@@ -32,22 +31,40 @@ clean_up() {
 trap clean_up EXIT
 trap 'exit 130' HUP INT TERM
 
-# Below the caller's own cgroups, so that the caller's limits still hold.
-while IFS=: read -r _ controllers path; do
-  hierarchy=${controllers#name=}
-  parent=/sys/fs/cgroup/${hierarchy:-unified}${path%/}
-  [ -d "$parent" ] || continue
-  mkdir "$parent/paasgate-$$"
-  cgroups+=("$parent/paasgate-$$")
-  if [ "$hierarchy" = cpuset ]; then
-    for file in cpuset.cpus cpuset.mems; do cat "$parent/$file" > "$parent/paasgate-$$/$file"; done
-  fi
-done < /proc/self/cgroup
+make_cgroup() {
+  mkdir "$1/paasgate-$$"
+  cgroups+=("$1/paasgate-$$")
+}
 
-(
-  for cgroup in "${cgroups[@]}"; do echo $BASHPID > "$cgroup/cgroup.procs"; done
-  exec unshare --mount --pid --uts --ipc --cgroup --fork --kill-child --mount-proc test/e2e/node/sandbox/files.sh "$@"
-) &
+# Below the caller's own cgroups, so that the caller's limits still hold.
+make_v1_cgroups() {
+  while IFS=: read -r _ controllers path; do
+    hierarchy=${controllers#name=}
+    parent=/sys/fs/cgroup/${hierarchy:-unified}${path%/}
+    [ -d "$parent" ] || continue
+    make_cgroup "$parent"
+    if [ "$hierarchy" = cpuset ]; then
+      for file in cpuset.cpus cpuset.mems; do cat "$parent/$file" > "$parent/paasgate-$$/$file"; done
+    fi
+  done < /proc/self/cgroup
+}
+
+# A cgroup with processes cannot hand controllers down, so this goes below the nearest ancestor that does.
+make_v2_cgroup() {
+  parent=/sys/fs/cgroup$(sed -n 's/^0:://p' /proc/self/cgroup)
+  parent=${parent%/}
+  until [ "$(grep -owE 'cpu|memory|pids' "$parent/cgroup.subtree_control" | wc -l)" = 3 ]; do
+    [ "$parent" != /sys/fs/cgroup ] ||
+      refuse "no cgroup hands down cpu, memory and pids; run: echo +cpu +memory +pids > $parent/cgroup.subtree_control"
+    parent=${parent%/*}
+  done
+  make_cgroup "$parent"
+}
+
+if [ -f /sys/fs/cgroup/cgroup.controllers ]; then make_v2_cgroup; else make_v1_cgroups; fi
+
+SANDBOX_CGROUPS=${cgroups[*]} unshare --mount --pid --uts --ipc --fork --kill-child --mount-proc \
+  test/e2e/node/sandbox/files.sh "$@" &
 sandbox=$!
 status=0
 wait "$sandbox" || status=$?
