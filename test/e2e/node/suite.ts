@@ -1,5 +1,6 @@
 // One cluster's life, from before paasgate's install to its removal. `make test-node` runs this in the sandbox.
 import t from 'tap';
+import { testController } from './controller.ts';
 import { prepareOldVolume, testExistingData } from './existing-data.ts';
 import { testUpgradeFromFirstRelease } from './first-release.ts';
 import { testGuards } from './guards.ts';
@@ -32,6 +33,7 @@ const steps = {
   'an upgrade fails no request and misses no injection': testUpgrade,
   'paasgate runs as a user that OpenShift might assign': testAssignedUser,
   'each guard holds outside the default namespace': testGuards,
+  'a member gets a namespace, and runs a Pod in it': testController,
   'a Node gets its age back': testNodeAge,
   'the uninstall takes no namespace or claim with it': testUninstall,
   'with kustomize: warn to enforce, an emergency, and removal': testKustomize,
