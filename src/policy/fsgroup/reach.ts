@@ -1,5 +1,5 @@
 // What kubelet will do with an fsGroup on the storage behind a claim or an inline volume.
-import { validName } from '../../common/names.ts';
+import { isDnsSubdomain, MAX_LABEL_LENGTH, validName } from '../../common/names.ts';
 import { quote } from '../../common/text.ts';
 import { type Binding, classOf } from './binding.ts';
 import { driverNamed } from './drivers.ts';
@@ -82,7 +82,7 @@ function reachOfProvisioner(driver: string, storageClass: StorageClass, claim: C
   }
   // An fstype or a data source points to a disk, which kubelet may walk.
   const mayBeDisk = storageClass.hasFsType || hasDataSource;
-  if (driver.includes('/'))
+  if (!isCsiDriverName(driver))
     return { action: mayBeDisk ? 'maybe' : 'ignore', reason: `provisioner ${driver} is no CSI driver` };
   const reach = reachOfCsi(
     driver,
@@ -96,6 +96,11 @@ function reachOfProvisioner(driver: string, storageClass: StorageClass, claim: C
     reason: `provisioner ${driver} has no CSIDriver object and no fstype`,
     absent: reach.absent,
   };
+}
+
+/** The API server takes no CSIDriver of another name, such as rancher.io/local-path. */
+function isCsiDriverName(name: string): boolean {
+  return name.length <= MAX_LABEL_LENGTH && isDnsSubdomain(name.toLowerCase());
 }
 
 function makesOpenVolume(storageClass: StorageClass | undefined, { accessModes }: Claim): boolean {

@@ -214,6 +214,16 @@ const storageClass = (provisioner: string) => ({
 });
 const app = (name: string) => [pod(`a/${name}`, [name]), claim(`a/${name}`, { storageClassName: 'disk' })];
 
+t.test('it asks only for a CSIDriver that can exist', async (t) => {
+  const lacking = async (provisioner: string) =>
+    (await checked([storageClass(provisioner), ...app('app')])).findings.filter(({ rule }) => rule === 'facts-lacking');
+  for (const name of ['rancher.io/local-path', 'example.com/nfs', 'kubernetes.io/rbd', 'my_driver', 'a'.repeat(64)]) {
+    t.strictSame(await lacking(name), [], name);
+  }
+  t.match(await lacking('Disk.example.com'), [{ message: 'CSIDriver "Disk.example.com"' }]);
+  t.match(await lacking('kubernetes.io/aws-ebs'), [{ message: 'CSIDriver "ebs.csi.aws.com"' }]);
+});
+
 t.test('the text has only what needs a look, and names a missing fact once', async (t) => {
   const run = async (objects: object[], ...flags: string[]) =>
     (await paasgate(['check', '-f', '-', ...flags], { input: yaml([web, ...objects]) })).stdout;
