@@ -108,6 +108,11 @@ test-package: node_modules/.installed tools ## Install the package from an archi
 test-node: build tools helm .tools/node24/bin/node ## Test the image and the manifests on a real kubelet; needs root
 	test/e2e/node/sandbox/run.sh npx tap test/e2e/node/suite.ts
 
+.PHONY: test-cert-manager
+test-cert-manager: build tools helm .tools/node24/bin/node ## Test the chart with the cert-manager at CERT_MANAGER_BIN; needs root
+	$(if $(and $(CERT_MANAGER_BIN),$(CERT_MANAGER_CRDS)),,$(error set CERT_MANAGER_BIN and CERT_MANAGER_CRDS: see docs/install.md))
+	test/e2e/node/sandbox/run.sh npx tap test/e2e/node/real-cert-manager.ts
+
 IMAGE_FILE := manifests/image/kustomization.yaml
 IMAGE := $(shell sed -n 's/^ *newName: //p' $(IMAGE_FILE)):$(shell sed -n 's/^ *newTag: //p' $(IMAGE_FILE) | tr -d "'")
 IMAGE_TAG = $(or $(word 2,$(subst :, ,$(notdir $(IMAGE)))),latest)
