@@ -34,6 +34,11 @@ export class ImageAnswers {
     return this.#wanted.size > 0;
   }
 
+  /** Whether a look-up outlasted the wait for it. */
+  get isLate(): boolean {
+    return [...this.#answers.values()].includes(NOT_YET);
+  }
+
   /** Calls `run` until all that it asks has been looked up. */
   async settle<Result>(run: () => Result | Promise<Result>): Promise<Result> {
     for (;;) {

@@ -1,5 +1,6 @@
 // The users of images: cached, and never waited for long.
 import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { pause } from '../common/timing.ts';
 import { DOCKER_HUB, type ImageName, type ImageUser, NOT_ASKED, parseImage } from '../policy/fsgroup/images.ts';
@@ -11,10 +12,12 @@ import { runsAsRoot } from './runs-as-root.ts';
 
 const MAX_CACHED = 5000;
 const MAX_RUNNING = 16;
+/** How often a caller that found no room looks again. */
+const TURN_MS = 25;
 
 export const DEFAULT_TIMES = {
   /** How long a caller waits. The look-up goes on, for the next Pod. */
-  waitMs: 2500,
+  waitMs: 3500,
   limitMs: 10_000,
   /** How long a tag is taken to name the same image. */
   tagMs: 5 * 60_000,
@@ -65,10 +68,16 @@ export class ImageUsers {
 
   /** Never rejects. Callers that want one image share one look-up, and one wait. */
   async lookUp(image: string): Promise<ImageUser> {
-    const known = this.cached(image) ?? this.#running.get(image);
-    if (known) return known;
-    if (this.#running.size >= MAX_RUNNING) return unknown('too many images are being looked up');
+    for (let waitedMs = 0; waitedMs <= this.#options.waitMs; waitedMs += TURN_MS) {
+      const known = this.cached(image) ?? this.#running.get(image);
+      if (known) return known;
+      if (this.#running.size < MAX_RUNNING) return this.#start(image);
+      await sleep(TURN_MS);
+    }
+    return unknown('too many images are being looked up');
+  }
 
+  #start(image: string): Promise<ImageUser> {
     const name = parseImage(image) as ImageName;
     const done = new AbortController();
     setMaxListeners(0, done.signal);

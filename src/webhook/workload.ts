@@ -58,6 +58,8 @@ export class WorkloadHandler implements Handler {
     if (findings.some(({ volumes }) => volumes.some((volume) => isAheadOfCache(volume, cache)))) {
       findings = await sleep(WATCH_LAG_MS).then(preview);
     }
+    // The look-up goes on, and may well end before the first Pod comes.
+    if (images.isLate) findings = findings.filter(({ rule }) => rule !== 'unknown-user');
     return allowed('allowed', [...labelBesideTemplate(kind, { metadata }, template), ...findings]);
   }
 

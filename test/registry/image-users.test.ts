@@ -135,7 +135,17 @@ t.test('an answer that never ends is cut off, and few run at once', async (t) =>
   const results = await Promise.all(
     Array.from({ length: 17 }, (_, n) => users.lookUp(`${registry.host}/a${n}@${appDigest}`)),
   );
-  t.match(results, [...Array(16).fill({ why: 'does not answer' }), { why: 'too many images' }]);
+  t.match(results, Array(17).fill({ why: 'does not answer' }));
+  t.ok(registry.requests.length <= 16, 'the last one learnt of the outage while it waited for its turn');
+});
+
+t.test('in a burst of images, each waits for its turn', async (t) => {
+  registry.handle = registry.serve;
+  const users = usersWith({}, { waitMs: 60_000, limitMs: 60_000 });
+  const results = await Promise.all(
+    Array.from({ length: 50 }, (_, n) => users.lookUp(`${registry.host}/a${n}@${appDigest}`)),
+  );
+  t.strictSame(results, Array(50).fill(NON_ROOT));
 });
 
 t.test('a registry that is down is asked again later', async (t) => {

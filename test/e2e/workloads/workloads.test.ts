@@ -101,6 +101,9 @@ t.test('a look-up is made once, and never for a claim that has a group', async (
 
 t.test('with a registry that never answers, the Pod gets the hint, and the next does not wait', async (t) => {
   faulty.handle = () => {};
+  await create(cluster, claim('default/slow-0', { storageClassName: 'ebs' }));
+  const early = pod('default/slow', ['slow-0'], { ...GRAFANA, container: { image: `${faulty.host}/slow-1` } });
+  t.equal((await apply(workload('Deployment', early))).stderr, '', 'a workload is not warned of what may yet come');
   for (const name of ['slow-1', 'slow-2']) {
     await create(cluster, claim(`default/${name}`, { storageClassName: 'ebs' }));
     const object = pod(`default/${name}`, [name], { ...GRAFANA, container: { image: `${faulty.host}/${name}` } });
