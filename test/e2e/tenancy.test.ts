@@ -4,6 +4,7 @@ import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds, removePaasCrds } from '../support/crds.ts';
 import * as objects from '../support/objects.ts';
 import { eventually } from '../support/processes.ts';
+import { untilCurrent } from '../support/verdicts.ts';
 import { create, register, startWebhook } from '../support/webhook.ts';
 import { stringify } from '../support/yaml.ts';
 
@@ -17,7 +18,6 @@ const yaml = (documents: object[]) => documents.map((document) => stringify(docu
 const apply = (documents: object[], ...flags: string[]) =>
   cluster.kubectl(['apply', '-f', '-', ...flags], yaml(documents));
 const eventsIn = async (name: string) => (await cluster.must('GET', `/api/v1/namespaces/${name}/events`)).items;
-const isCurrent = async () => (await webhook.metric('paasgate_cache_current')) === 8;
 
 t.test('with no Paas CRDs it is ready, and injects', async (t) => {
   const [, , , stored] = await create(
@@ -63,7 +63,7 @@ for (const version of ['v1alpha1', 'v1alpha2']) {
       namespace(`${p}-stacked`, p),
     ]);
     await eventually(async () => (await webhook.metric('paasgate_cache_objects', { resource: 'paasns' })) === 2);
-    await eventually(isCurrent);
+    await untilCurrent(webhook);
 
     const reads = await webhook.metric('paasgate_live_reads_total');
     await allows([paasNs(`${p}-stacked/cached`)]);
