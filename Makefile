@@ -69,6 +69,10 @@ bench-controller: build tools ## Time new namespaces beside bare writes, and a r
 bench-cli: build tools ## Time check, audit and tree on small and large inputs
 	$(TSX) test/tools/bench/cli.ts
 
+.PHONY: bench-tenancy
+bench-tenancy: build tools ## Time batches of Paas objects, and a rival among 200 and 50,000 PaasNS
+	$(TSX) test/tools/bench/tenancy.ts
+
 .PHONY: bench-node-age
 bench-node-age: build tools ## Time the restore of 5,000 Nodes; NODES=number changes that
 	$(TSX) test/tools/bench/node-age.ts
@@ -92,6 +96,10 @@ test-kine: build tools ## Run them on the kine at PAASGATE_KINE, over SQLite
 .PHONY: test-registry
 test-registry: node_modules/.installed ## Test image look-ups on a real registry; needs root, buildah and docker-registry
 	npx tap test/e2e/registry/distribution.ts
+
+.PHONY: test-operator
+test-operator: build tools ## Test beside the opr-paas at OPR_PAAS, whose source is at OPR_PAAS_SOURCE; needs Linux
+	test/e2e/operator/run.sh npx tap test/e2e/operator/suite.ts
 
 .PHONY: soak
 soak: build tools ## Put two replicas under load and faults for ten minutes; MINUTES=number changes that

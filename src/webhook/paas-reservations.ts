@@ -2,7 +2,6 @@ import { LRUCache } from 'lru-cache';
 import type { Asker } from '../cache/live-reader.ts';
 import { UnavailableError } from '../common/errors.ts';
 import type { Finding } from '../policy/finding.ts';
-import { Hierarchy } from '../policy/tenancy/hierarchy.ts';
 import {
   compact,
   type Conflict,
@@ -16,6 +15,7 @@ import {
 } from '../policy/tenancy/ledger.ts';
 import { prefixesOf } from '../policy/tenancy/naming.ts';
 import type { NewClaim } from '../policy/tenancy/new-claims.ts';
+import { wasStored } from './paas-facts.ts';
 import type { Services } from './services.ts';
 
 /** Entries in all the ledgers that are kept in memory. */
@@ -41,18 +41,15 @@ export class NameReservations {
     sizeCalculation: (ledger) => ledger.size + 1,
   });
 
-  constructor(private readonly services: Pick<Services, 'live' | 'reservations'>) {}
+  constructor(private readonly services: Pick<Services, 'cache' | 'live' | 'reservations'>) {}
 
   /** Reserves one Paas's claims. Resolves to a violation for each that a rival has. A dry run only looks. */
   async reserve(claims: readonly NewClaim[], isDryRun: boolean, asker: Asker): Promise<Finding[]> {
     const conflicts = await this.enter(claims, isDryRun, asker);
     const reserved = conflicts.filter(({ state }) => state === 'reserved');
     if (conflicts.length === 0 || reserved.length > 0) return reserved.map(violationOf);
-    // The rival's object may have been stored, and still be missing from the cache.
-    const stored = await this.services.live.confirm(asker, (facts) => {
-      const hierarchy = new Hierarchy(facts);
-      return conflicts.filter(({ claim, rival }) => hierarchy.claims(rival, claim.namespace));
-    });
+    const { cache, live } = this.services;
+    const stored = await live.confirm(asker, (facts) => conflicts.filter((one) => wasStored(one, facts, cache)));
     if (stored.length > 0 || conflicts.every(({ state }) => state === 'expired')) return stored.map(violationOf);
     throw new UnavailableError('another Paas is claiming very many names that begin like this one');
   }

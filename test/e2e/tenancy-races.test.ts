@@ -1,5 +1,6 @@
 // Rival claims on one name, and batches, through the real API server. PAIRS=number sets how many races are run.
 import { setTimeout as sleep } from 'node:timers/promises';
+import pMap from 'p-map';
 import t from 'tap';
 import { RESERVED_MS } from '../../src/policy/tenancy/ledger.ts';
 import { startApiProxy } from '../support/api-proxy.ts';
@@ -13,12 +14,13 @@ import { create, register, startWebhook } from '../support/webhook.ts';
 
 const PAIRS = Number(process.env.PAIRS ?? 10);
 const CLAIMED = 'namespace-already-claimed';
+const LEASES = '/apis/coordination.k8s.io/v1/namespaces/paasgate-system/leases';
 const times = <T>(length: number, make: (index: number) => T) => Array.from({ length }, (_, index) => make(index));
 const patiently = () => ({ timeoutSeconds: Number(process.env.WEBHOOK_TIMEOUT ?? 30) });
 
 const cluster = await startCluster();
 await installPaasCrds(cluster);
-for (const name of ['two', 'two-b', 'one', 'one-b', 'lag', 'lag-b', 'team', 'team-a'])
+for (const name of ['two', 'two-b', 'one', 'one-b', 'lag', 'lag-b', 'team', 'team-a', 'past', 'past-b'])
   await create(cluster, paas(name, { namespaces: ['home'] }), namespace(`${name}-home`, name));
 const proxy = await startApiProxy(cluster);
 const settings = { fsGroup: { mode: 'off' } };
@@ -27,9 +29,10 @@ t.teardown(() => Promise.all([service.stop(), proxy.stop(), cluster.stop()]));
 await register(cluster, service, patiently);
 
 const store = (object) => verdictOn(cluster, object, '');
-const leases = async () =>
-  (await cluster.must('GET', '/apis/coordination.k8s.io/v1/namespaces/paasgate-system/leases')).items;
-const listsOfAllPaasNs = () => proxy.calls.filter(({ url, isWatch }) => !isWatch && /v1alpha2\/paasns\?/.test(url));
+const leases = async () => (await cluster.must('GET', LEASES)).items;
+/** No review waits for a watch, an Event or the sweep of Leases. */
+const awaitedCalls = () => proxy.calls.filter(({ url, isWatch }) => !isWatch && !/\/events|\?labelSelector/.test(url));
+const listsOfAllPaasNs = () => awaitedCalls().filter(({ url }) => url.includes('v1alpha2/paasns?'));
 
 /** Each kind of race between the Paas `p` and the Paas whose names begin with `p-`. */
 async function race(t, p: string) {
@@ -69,12 +72,25 @@ t.test('nothing is reserved for a dry run, a denial, or a name that can have no 
   t.equal(await store(paasNs('two-home/b-denied', { groups: ['nobody'] })), 'unknown-group');
   proxy.calls.length = 0;
   t.equal(await store(paasNs('two-home/plain')), 'allowed');
-  t.strictSame(
-    proxy.calls.filter(({ isWatch }) => !isWatch),
-    [],
-    'and that name needs no call',
-  );
+  t.strictSame(awaitedCalls(), [], 'and that name needs no call');
   t.strictSame(await leases(), []);
+});
+
+t.test('a name that may have a rival costs two calls', async (t) => {
+  proxy.calls.length = 0;
+  t.equal(await store(paasNs('two-home/b-first')), 'allowed');
+  t.strictSame(
+    awaitedCalls().map(({ method }) => method),
+    ['GET', 'POST'],
+  );
+});
+
+t.test('a denial for a name whose namespace is not made yet needs no list of all PaasNS', async (t) => {
+  for (const replica of service.replicas)
+    await eventually(async () => (await replica.metric('paasgate_cache_objects', { resource: 'paasns' })) === 2);
+  proxy.calls.length = 0;
+  t.equal(await store(paasNs('two-b-home/first')), CLAIMED);
+  t.strictSame(listsOfAllPaasNs(), []);
 });
 
 t.test('on two replicas, exactly one of two rivals passes', async (t) => {
@@ -87,7 +103,9 @@ t.test('on two replicas, exactly one of two rivals passes', async (t) => {
 });
 
 t.test('batches pass whole, and a rival needs no list of all PaasNS', async (t) => {
-  const verdictsOn = async (objects) => [...new Set(await Promise.all(objects.map(store)))];
+  // The API server opens a connection for each review in flight, and a busy machine cannot shake 1,000 hands in the 10
+  // seconds that it allows. `make bench-tenancy` sends each batch all at once.
+  const verdictsOn = async (objects) => [...new Set(await pMap(objects, store, { concurrency: 100 }))];
   proxy.calls.length = 0;
   t.strictSame(await verdictsOn(times(300, (i) => paas(`team-new${i}`, { namespaces: ['dev', 'prod'] }))), ['allowed']);
   t.strictSame(await verdictsOn(times(1000, (i) => paasNs(`team-a-home/n${i}`))), ['allowed']);
@@ -97,6 +115,18 @@ t.test('batches pass whole, and a rival needs no list of all PaasNS', async (t) 
   t.match(await store(paasNs('team-home/a-n0')), CLAIMED);
   t.equal(await store(paasNs('team-home/a-free')), 'allowed');
   t.strictSame(listsOfAllPaasNs(), []);
+});
+
+t.test("nor does a name that a rival's batch may have had", async (t) => {
+  const time = Date.now() - RESERVED_MS;
+  const annotations = { 'paasgate.io/ledger': `past-b/* ${time}\npast-b/@home ${time}` };
+  await cluster.must('POST', LEASES, { metadata: { name: 'namespaces-past', annotations } });
+  proxy.calls.length = 0;
+  t.equal(await store(paasNs('past-home/b-x')), 'allowed');
+  t.match(
+    awaitedCalls().filter(({ url }) => url.includes('/paasns')),
+    { length: 1, 0: { url: '/namespaces/past-b-home/paasns?fieldSelector=metadata.name%3Dx' } },
+  );
 });
 
 t.test('with caches that see no change', async (t) => {
@@ -115,7 +145,8 @@ t.test('with caches that see no change', async (t) => {
   t.equal(await verdictOn(cluster, paasNs('lag-b-home/failed')), CLAIMED, 'as a dry run tells');
   t.equal(await store(paasNs('lag-home/b-stored')), 'allowed');
   t.equal(await store(paas('lag-new', { namespaces: ['x'] })), 'allowed');
-  const rivals = [paasNs('lag-b-home/stored'), paasNs('lag-home/new-x')];
+  await create(cluster, paasNs('lag-home/upper'), namespace('lag-upper', 'lag'), paasNs('lag-upper/b-deep'));
+  const rivals = [paasNs('lag-b-home/stored'), paasNs('lag-home/new-x'), paasNs('lag-b-home/deep')];
   for (const rival of rivals) t.match(await askSecond(rival), /already claimed.* free within 10 seconds/);
 
   await sleep(RESERVED_MS);

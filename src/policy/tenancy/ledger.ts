@@ -4,7 +4,7 @@ import { groupBy } from '../../common/group-by.ts';
 import type { Finding } from '../finding.ts';
 import { claimedBy } from './name-rules.ts';
 import type { NewClaim } from './new-claims.ts';
-import { ownPartOf } from './naming.ts';
+import { namespaceFor, ownPartOf } from './naming.ts';
 
 /** For this long an entry reserves its name. The API server's other webhooks get ten seconds too, by default. */
 export const RESERVED_MS = 10_000;
@@ -16,9 +16,15 @@ const FRESH_MS = 1000;
 const MAX_ENTRIES = 2500;
 /** Expired entries of one Paas. Each write carries the whole ledger, so a long batch must not pile them up. */
 const MAX_EXPIRED = 100;
-const ANY_NAME = '*';
+/** Homes of one Paas. Each costs a read when a claim is confirmed. */
+const MAX_HOMES = 16;
+const ANY = '*';
+const HOME = '@';
 
-/** When each entry was written, by `<paas>/<own part>`. The own part `*` stands for any name of that Paas. */
+/**
+ * When each entry was written. `<paas>/<own part>` is a claimed name, and `<paas>/@<own part>` is a home: a namespace in
+ * which a PaasNS asked for such a name. The own part `*` stands for any.
+ */
 export type Ledger = Map<string, number>;
 
 /** An entry of another Paas for a name that is claimed now. */
@@ -27,6 +33,8 @@ export interface Conflict {
   rival: string;
   /** `reserved`: the rival has the name. `busy`: it may have. `expired`: it has the name if its object was stored. */
   state: 'reserved' | 'busy' | 'expired';
+  /** Where a PaasNS that made an expired entry can be. Undefined if it can be anywhere. */
+  homes?: string[];
 }
 
 export function conflictsIn(ledger: Ledger, claims: readonly NewClaim[], now: number): Conflict[] {
@@ -34,8 +42,9 @@ export function conflictsIn(ledger: Ledger, claims: readonly NewClaim[], now: nu
   return claims.flatMap((claim) =>
     claim.rivals.flatMap((rival): Conflict[] => {
       const ofName = ageOf(keyOf(rival, claim.namespace));
-      const age = Math.min(ofName, ageOf(`${rival}/${ANY_NAME}`));
-      if (age >= RESERVED_MS) return age < KEPT_MS ? [{ claim, rival, state: 'expired' }] : [];
+      const age = Math.min(ofName, ageOf(`${rival}/${ANY}`));
+      if (age >= KEPT_MS) return [];
+      if (age >= RESERVED_MS) return [{ claim, rival, state: 'expired', homes: homesOf(ledger, rival) }];
       return [{ claim, rival, state: ofName < RESERVED_MS ? 'reserved' : 'busy' }];
     }),
   );
@@ -53,26 +62,26 @@ export function violationOf({ claim: { namespace, path }, rival, state }: Confli
 /** The keys that must be written to reserve these claims. */
 export function keysToWrite(ledger: Ledger, claims: readonly NewClaim[], now: number): string[] {
   return claims
-    .map(({ paas, namespace }) => keyOf(paas, namespace))
+    .flatMap(({ paas, namespace, home }) => [keyOf(paas, namespace), ...(home ? [keyOf(paas, home, HOME)] : [])])
     .filter((key) => now - (ledger.get(key) ?? 0) >= FRESH_MS);
 }
 
-/** Drops old entries, and folds those of a Paas that has too many into one for any name. */
+/** Drops old entries. Where a Paas has too many names or too many homes, it folds them into one entry for any. */
 export function compact(ledger: Ledger, now: number): void {
   for (const [key, time] of ledger) if (now - time >= KEPT_MS) ledger.delete(key);
-  const byPaas = [...groupBy(ledger, ([key]) => key.slice(0, key.indexOf('/')))];
-  const fold = (paas: string, entries: [string, number][]): void => {
-    const any = `${paas}/${ANY_NAME}`;
-    const latest = entries.reduce((most, [, time]) => Math.max(most, time), ledger.get(any) ?? 0);
+  const groups = [...groupBy(ledger, ([key]) => key.replace(/[^/@]*$/, ''))];
+  const fold = (prefix: string, entries: [string, number][]): void => {
+    const latest = entries.reduce((most, [, time]) => Math.max(most, time), ledger.get(prefix + ANY) ?? 0);
     for (const [key] of entries) ledger.delete(key);
-    ledger.set(any, latest);
+    ledger.set(prefix + ANY, latest);
   };
-  for (const [paas, entries] of byPaas) {
+  for (const [prefix, entries] of groups) {
     const expired = entries.filter(([, time]) => now - time >= RESERVED_MS);
-    if (expired.length > MAX_EXPIRED) fold(paas, expired);
+    if (prefix.endsWith(HOME) && entries.length > MAX_HOMES) fold(prefix, entries);
+    else if (expired.length > MAX_EXPIRED) fold(prefix, expired);
   }
-  for (const [paas, entries] of byPaas.sort(([, a], [, b]) => b.length - a.length)) {
-    if (ledger.size > MAX_ENTRIES) fold(paas, entries);
+  for (const [prefix, entries] of groups.sort(([, a], [, b]) => b.length - a.length)) {
+    if (ledger.size > MAX_ENTRIES) fold(prefix, entries);
   }
 }
 
@@ -89,6 +98,13 @@ export function mergeLedger(text: string, known: Ledger): Ledger {
   return ledger;
 }
 
-function keyOf(paas: string, namespace: string): string {
-  return `${paas}/${ownPartOf(paas, namespace)}`;
+function keyOf(paas: string, namespace: string, mark = ''): string {
+  return `${paas}/${mark}${ownPartOf(paas, namespace)}`;
+}
+
+function homesOf(ledger: Ledger, paas: string): string[] | undefined {
+  const prefix = `${paas}/${HOME}`;
+  if (ledger.has(prefix + ANY)) return undefined;
+  const ownParts = [...ledger.keys()].filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
+  return ownParts.map((ownPart) => (ownPart ? namespaceFor(paas, ownPart) : paas));
 }

@@ -9,6 +9,8 @@ import { declarationsOf, declares, namespaceFor, prefixesOf, stackedOn } from '.
 export interface NewClaim {
   paas: string;
   namespace: string;
+  /** The namespace of the PaasNS that is written, if one is. */
+  home?: string;
   /** The field that causes the claim. */
   path: FieldPath;
   /** The other Paas that could claim the same namespace, whether or not they exist. */
@@ -38,6 +40,7 @@ export function contestableClaimsOf(change: Change, hierarchy: Hierarchy): NewCl
   const { paas, asked = [] } = askedForBy(change, hierarchy) ?? {};
   if (!paas) return [];
   const { name, legacy } = paas;
+  const home = change.kind === 'PaasNS' ? change.object.namespace : undefined;
   const paths = new Map(asked.map(({ namespace, path }) => [namespace, path]));
   const reviving = [...paths.keys()].filter(
     (namespace) => hierarchy.facts.paasNsIn(namespace).length > 0 && !hierarchy.claims(name, namespace),
@@ -49,6 +52,6 @@ export function contestableClaimsOf(change: Change, hierarchy: Hierarchy): NewCl
     if (!isDnsLabel(namespace)) return [];
     // Only under operator 1.x can a Paas newly claim the namespace that has its own name.
     const rivals = prefixesOf(namespace).filter((rival) => rival !== name && (legacy || rival !== namespace));
-    return rivals.length > 0 ? { paas: name, namespace, path, rivals } : [];
+    return rivals.length > 0 ? { paas: name, namespace, home, path, rivals } : [];
   });
 }

@@ -5,6 +5,7 @@ import {
   conflictsIn,
   formatLedger,
   KEPT_MS,
+  keysToWrite,
   mergeLedger,
   RESERVED_MS,
 } from '../../../src/policy/tenancy/ledger.ts';
@@ -45,6 +46,19 @@ t.test('an entry reserves its name, then calls for a look, and then is gone', as
   t.strictSame(statesOf('a-b/c'), ['reserved', 'expired', undefined]);
   t.strictSame(statesOf('a-b/*'), ['busy', 'expired', undefined]);
   for (const key of ['a/b-c', 'a-b/d', 'a-d/*']) t.strictSame(statesOf(key), [undefined, undefined, undefined], key);
+});
+
+t.test('an expired entry tells where to look, unless there are too many places', async (t) => {
+  function homesAfter(homes: string[]) {
+    const claims = homes.map((home, i) => ({ paas: 'a', namespace: `a-b-n${i}`, home, path: [], rivals: ['a-b'] }));
+    const ledger = new Map(keysToWrite(new Map(), claims, NOW).map((key) => [key, NOW]));
+    compact(ledger, NOW + RESERVED_MS);
+    const claim = { paas: 'a-b', namespace: 'a-b-n0', path: [], rivals: ['a'] };
+    return conflictsIn(ledger, [claim], NOW + RESERVED_MS)[0].homes;
+  }
+  t.strictSame(homesAfter(['a-x', 'a', 'a-x']), ['a-x', 'a']);
+  t.strictSame(homesAfter(Array(500).fill('a-x')), ['a-x'], 'also once the names are folded');
+  t.equal(homesAfter(Array.from({ length: 17 }, (_, i) => `a-x${i}`)), undefined);
 });
 
 t.test('a ledger stays small', async (t) => {
