@@ -31,7 +31,11 @@ spec:
             - name: audit
               image: paasgate
               imagePullPolicy: IfNotPresent
-              args: [audit, --write-reports, --config=/etc/paasgate/settings/settings.yaml]
+              args:
+                - audit
+                - --write-reports
+                - --config=/etc/paasgate/settings/settings.yaml
+                - --webhook-namespace=$(POD_NAMESPACE)
               env:
                 - name: POD_NAMESPACE
                   valueFrom:

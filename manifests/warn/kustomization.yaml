@@ -17,6 +17,9 @@ patches:
   - target: { kind: Deployment, name: paasgate }
     patch: |
       - { op: add, path: /spec/template/spec/containers/0/args/-, value: --warn }
+  - target: { kind: CronJob, name: paasgate-audit }
+    patch: |
+      - { op: add, path: /spec/jobTemplate/spec/template/spec/containers/0/args/-, value: --warn }
   # No Pod gets its group, so none may be held back for lack of it.
   - target:
       name: paasgate-hold

@@ -8,11 +8,16 @@ export interface ObjectName {
 }
 
 /** A finding as `check` and `audit` report it. */
-export interface ReportedFinding extends Omit<Finding, 'path' | 'confidential' | 'taken'> {
+export interface ReportedFinding extends Omit<Finding, 'path' | 'taken'> {
   file?: string;
   line?: number;
   object?: ObjectName;
   field?: string;
+}
+
+/** For the user of `audit`, who has read the other tenants' objects with their own rights. */
+export function disclosed({ confidential, ...finding }: ReportedFinding): ReportedFinding {
+  return confidential ? { ...finding, message: `${finding.message} (It is ${confidential}.)` } : finding;
 }
 
 export function gapsIn({ gaps }: Coverage): ReportedFinding[] {

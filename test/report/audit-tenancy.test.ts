@@ -2,6 +2,7 @@ import t from 'tap';
 import { readPaasNs } from '../../src/policy/tenancy/model.ts';
 import { auditTenancy } from '../../src/report/audit/tenancy.ts';
 import { Coverage } from '../../src/report/coverage.ts';
+import { disclosed } from '../../src/report/finding.ts';
 import { objectsOf } from '../policy/tenancy/world.ts';
 import { inventoryOf } from '../support/inventory.ts';
 
@@ -10,9 +11,9 @@ function audited(sketch: string) {
   const allPaasNs = objects
     .filter(({ kind }) => kind === 'PaasNS')
     .map((one) => readPaasNs(one, one.metadata.namespace));
-  return auditTenancy({ inventory: inventoryOf(...objects), coverage: new Coverage() }, allPaasNs).map(
-    ({ severity, object, message }) => `${severity} ${object.name}: ${message}`,
-  );
+  return auditTenancy({ inventory: inventoryOf(...objects), coverage: new Coverage() }, allPaasNs)
+    .map(disclosed)
+    .map(({ severity, object, message }) => `${severity} ${object.name}: ${message}`);
 }
 
 t.test('in a collision, only the Paas that does not hold the namespace is told to choose another name', async (t) => {

@@ -2,15 +2,20 @@ import { audit, type AuditReport } from '../../report/audit/audit.ts';
 import type { Dependent } from '../../report/audit/dependents.ts';
 import type { ClusterChoice } from '../../kube/credentials.ts';
 import { count, printable } from '../../common/text.ts';
+import { warnOnly } from '../../policy/settings.ts';
 import { withImageUsers } from '../image-lookups.ts';
 import { readSettings } from '../settings-file.ts';
-import { describeObject } from '../../report/finding.ts';
+import { describeObject, disclosed } from '../../report/finding.ts';
 import { Snapshot } from '../../report/snapshot.ts';
 import { connect } from '../connect.ts';
 import { formatFinding, hasFailed, paint, summarize } from '../findings.ts';
+import { writeReports } from './reports.ts';
 
 export interface AuditOptions extends ClusterChoice {
   namespace?: string[];
+  webhookNamespace: string;
+  warn?: boolean;
+  writeReports?: boolean;
   lookupImages?: boolean;
   strict?: boolean;
   config?: string;
@@ -18,18 +23,21 @@ export interface AuditOptions extends ClusterChoice {
 }
 
 export async function runAudit(options: AuditOptions): Promise<void> {
-  const settings = await readSettings(options.config);
+  const configured = await readSettings(options.config);
+  const settings = options.warn ? warnOnly(configured) : configured;
   const { client, namespace } = connect(options);
-  const only = options.namespace;
+  const { namespace: only, webhookNamespace } = options;
   const { snapshot, report } = await withImageUsers(options, settings.fsGroup, async (imageUser) => {
     const snapshot = Object.assign(new Snapshot(client, only ?? [namespace], only), { imageUser });
-    return { snapshot, report: await audit(snapshot, settings, only) };
+    return { snapshot, report: await audit(snapshot, settings, { only, webhookNamespace }) };
   });
+  if (options.writeReports) return writeReports(client, report, snapshot.coverage.gaps);
   const absent = only?.find(
     (name) => snapshot.coverage.sees('namespaces', name) && !snapshot.inventory.namespace(name),
   );
   if (absent !== undefined) throw new Error(`the cluster has no namespace "${absent}"`);
-  console.log(options.output === 'json' ? JSON.stringify(report, null, 2) : formatReport(report));
+  const shown = { ...report, findings: report.findings.map(disclosed) };
+  console.log(options.output === 'json' ? JSON.stringify(shown, null, 2) : formatReport(shown));
   if (snapshot.coverage.gaps.length > 0 && Object.values(report.seen).every((amount) => amount === 0)) {
     throw new Error('you may read nothing to audit there; name your own namespaces with --namespace');
   }

@@ -21,8 +21,17 @@ export interface AuditReport {
 
 type Controller = Stored & { spec?: object };
 
-/** `only` confines the report to some namespaces. */
-export async function audit(snapshot: Snapshot, settings: Settings, only?: readonly string[]): Promise<AuditReport> {
+export interface AuditScope {
+  /** Confines the report to these namespaces. */
+  only?: readonly string[];
+  webhookNamespace: string;
+}
+
+export async function audit(
+  snapshot: Snapshot,
+  settings: Settings,
+  { only, webhookNamespace }: AuditScope,
+): Promise<AuditReport> {
   const allPaasNs: PaasNs[] = [];
   snapshot.onObject = (kind, object) => {
     if (kind === 'paasNs') allPaasNs.push(readPaasNs(object as PaasNsObject, object.metadata.namespace ?? ''));
@@ -31,7 +40,7 @@ export async function audit(snapshot: Snapshot, settings: Settings, only?: reado
   const tenancy = auditTenancy(snapshot, allPaasNs, only);
 
   const dependents = new Dependents();
-  const pods = new PodAudit(snapshot, settings.fsGroup, dependents);
+  const pods = new PodAudit(snapshot, settings.fsGroup, dependents, ['kube-system', webhookNamespace]);
   if (settings.fsGroup.mode !== 'off') {
     await snapshot.readStorage();
     await judgePods(snapshot, pods);

@@ -7,7 +7,6 @@ import type { FsGroupSettings } from '../../policy/fsgroup/settings.ts';
 import { type DataVolume, isAffected, isClaimVolume } from '../../policy/fsgroup/volumes.ts';
 import { describeObject, type ObjectName, type ReportedFinding } from '../finding.ts';
 import { describeUnwatched, evaluatePod, type PodEvaluation, type PodFacts } from '../pods.ts';
-import { UNWATCHED_NAMESPACES } from '../workloads.ts';
 import type { Dependents } from './dependents.ts';
 
 const MAX_NAMED = 3;
@@ -22,6 +21,7 @@ export class PodAudit {
     private readonly facts: PodFacts,
     private readonly settings: FsGroupSettings,
     private readonly dependents: Dependents,
+    private readonly unwatched: readonly string[],
   ) {}
 
   get findings(): ReportedFinding[] {
@@ -34,7 +34,7 @@ export class PodAudit {
 
   /** Undefined if the webhook would not be asked. In `warn` mode it still tells what `enforce` would do. */
   evaluate(pod: V1Pod, namespace: string, isStored = false): PodEvaluation | undefined {
-    if (UNWATCHED_NAMESPACES.includes(namespace)) return undefined;
+    if (this.unwatched.includes(namespace)) return undefined;
     return evaluatePod({ pod, isStored }, namespace, this.facts, { ...this.settings, mode: 'enforce' });
   }
 

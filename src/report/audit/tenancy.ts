@@ -63,11 +63,9 @@ function spareHolder(finding: Finding, paas: Paas, hierarchy: Hierarchy): Findin
   return { ...finding, severity: 'warning', message };
 }
 
-/** A report may name other tenants, since its user has read them with their own rights. */
 function report(object: ObjectName, findings: Finding[]): ReportedFinding[] {
   return findings.map(({ severity, rule, path, message, confidential }) => {
-    const whole = confidential ? `${message} (It is ${confidential}.)` : message;
-    return { severity, rule, object, field: fieldName(path), message: whole };
+    return { severity, rule, object, field: fieldName(path), message, confidential };
   });
 }
 

@@ -20,7 +20,14 @@ spec:
           containers:
             - name: audit
               {{- include "paasgate.image" . | nindent 14 }}
-              args: [audit, --write-reports, --config=/etc/paasgate/settings/settings.yaml]
+              args:
+                - audit
+                - --write-reports
+                - --config=/etc/paasgate/settings/settings.yaml
+                - --webhook-namespace=$(POD_NAMESPACE)
+                {{- if .Values.warn }}
+                - --warn
+                {{- end }}
               env:
                 - name: POD_NAMESPACE
                   valueFrom:
