@@ -108,7 +108,12 @@ t.test('a mutated review gets a verdict or a 400', async (t) => {
 });
 
 t.test('no made-up review changes a claim', async (t) => {
-  t.strictSame(await claimsNow(), claimsBefore);
+  const forged = await webhook.post('/mutate', review(pod('team-app/app', ['fresh'])));
+  t.match(
+    atob(forged.body.response.patch),
+    /"path":"[^"]*fsGroup"/,
+    'a made-up Pod would give a claim its first group',
+  );
   await create(cluster, pod('team-app/rootly', ['fresh'], { securityContext: {} }));
   const [marker] = await create(cluster, claim('team-app/marker', { storageClassName: 'file' }));
   const real = pod('team-app/marker', ['marker']);
