@@ -263,7 +263,7 @@ t.test('one quota over many namespaces', NEEDS_CONTROLLERS, async (t) => {
   const team = await createTeam(cluster, 'alone', 3, { pods: 9, 'limits.memory': '3Gi' });
   const small = (namespace: string) => podIn(namespace, { memory: '1Mi' });
   await t.test('without the controller, each namespace can fill its slice and no more', async (t) => {
-    await controller.stop('SIGINT');
+    await controller.stop();
     for (const namespace of team.namespaces.slice(1)) {
       for (let pods = 0; pods < 3; pods++) t.equal(await attempt(small(namespace)), 'created');
       t.match(await once(small(namespace)), 'may use limits.memory=1Gi,pods=3 of the quota of Paas "alone"');
@@ -279,7 +279,7 @@ t.test('one quota over many namespaces', NEEDS_CONTROLLERS, async (t) => {
     t.match(await run('sh', ['-ec', script], { env }), { code: 0 });
     const objects = join(root, 'manifests/with-controller/quota.yaml');
     await cluster.mustKubectl(['delete', '-f', objects]);
-    await cluster.must('DELETE', '/api/v1/namespaces/paasgate-system/configmaps');
+    await cluster.mustKubectl(['-n', 'paasgate-system', 'delete', 'configmaps,leases', '--all']);
 
     const slice = { 'limits.memory': '1Gi', pods: '3' };
     await settles(async () => (await team.quotas()).map(({ status }) => status.hard), [slice, slice, slice]);

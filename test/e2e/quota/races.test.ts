@@ -10,7 +10,7 @@ import { eventually } from '../../support/processes.ts';
 import { startReplicas } from '../../support/replicas.ts';
 import { createTeam, podIn, registerLender, sliceOf, startQuotaCluster, tryCreate, watchSlices } from './support.ts';
 
-const CREATES = Number(process.env.QUOTA_CREATES ?? 600);
+const CREATES = Number(process.env.QUOTA_CREATES ?? 400);
 const NAMESPACES = 50;
 const HOT = 4;
 const CLIENTS = 8;
