@@ -5,6 +5,7 @@ metadata:
   name: paasgate-quota
   labels: { app.kubernetes.io/name: paasgate }
 rules:
+  # The policy sees a patch as an update, and asks for that right.
   - apiGroups: ['']
     resources: [resourcequotas]
     verbs: [get, list, watch, create, update, patch, delete]
@@ -71,8 +72,8 @@ webhooks:
         expression: >-
           request.userInfo.username == 'system:apiserver' &&
           object.metadata.resourceVersion == oldObject.metadata.resourceVersion &&
-          !object.status.used.all(name, object.status.used[name] == oldObject.status.used[name] ||
-            object.metadata.annotations['paasgate.io/slice'].split(',').exists(limit, limit.startsWith(name + '=') &&
+          object.status.used.exists(name, object.status.used[name] != oldObject.status.used[name] &&
+            !object.metadata.annotations['paasgate.io/slice'].split(',').exists(limit, limit.startsWith(name + '=') &&
               !quantity(object.status.used[name]).isGreaterThan(quantity(limit.split('=')[1]))))
 ---
 # One quota over the namespaces of a Paas. Each namespace has a ResourceQuota whose `hard` is the total, and whose
@@ -94,23 +95,26 @@ spec:
         apiVersions: [v1]
         operations: [CREATE, UPDATE, DELETE]
         resources: [resourcequotas, resourcequotas/status]
+  # This matches the writes to refuse. The API server evaluates a condition in a third of the work of a validation.
+  # Only the quota plugin is held to the slice: kube-controller-manager must be free to write what it counts.
+  # Anyone else needs the right for the whole cluster, which a team does not have.
+  matchConditions:
+    - name: past-the-slice-or-by-a-team
+      expression: >-
+        request.userInfo.username == 'system:apiserver' ?
+        object.status.used.exists(name, object.status.used[name] != oldObject.status.used[name] &&
+          !object.metadata.annotations['paasgate.io/slice'].split(',').exists(limit, limit.startsWith(name + '=') &&
+            !quantity(object.status.used[name]).isGreaterThan(quantity(limit.split('=')[1])))) :
+        !authorizer.group('').resource('resourcequotas').subresource(request.?subResource.orValue(''))
+          .check(request.operation.lowerAscii()).allowed()
   validations:
-    # Only the quota plugin is held to the slice: kube-controller-manager must be free to write what it counts.
-    - expression: >-
-        request.userInfo.username != 'system:apiserver' || request.?subResource.orValue('') != 'status' ||
-        object.status.used.all(name, object.status.used[name] == oldObject.status.used[name] ||
-          object.metadata.annotations['paasgate.io/slice'].split(',').exists(limit, limit.startsWith(name + '=') &&
-            !quantity(object.status.used[name]).isGreaterThan(quantity(limit.split('=')[1]))))
+    - expression: request.userInfo.username != 'system:apiserver'
       messageExpression: >-
         'exceeded quota: this namespace may use ' + object.metadata.annotations['paasgate.io/slice'] +
         ' of the quota of Paas "' + object.metadata.labels['paasgate.io/quota-of'] +
         '", and paasgate controller cannot lend it more just now; try again'
       reason: Forbidden
-    # A right that holds in one namespace only, as a team's does, is not enough.
-    - expression: >-
-        request.userInfo.username == 'system:apiserver' ||
-        authorizer.group('').resource('resourcequotas').subresource(request.?subResource.orValue(''))
-          .check(request.operation.lowerAscii()).allowed()
+    - expression: request.userInfo.username == 'system:apiserver'
       message: this ResourceQuota follows its Paas; change the quota there
       reason: Forbidden
 ---

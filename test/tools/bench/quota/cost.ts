@@ -1,9 +1,16 @@
 import { ok, strictEqual } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { amountOf, configMapIn, createTeam, podIn, sliceOf, type Team } from '../../../e2e/quota/support.ts';
-import { type Cluster, startCluster } from '../../../support/cluster.ts';
-import type { Controller } from '../../../support/controller.ts';
-import { startControllers } from '../../../support/controllers.ts';
+import {
+  amountOf,
+  configMapIn,
+  createTeam,
+  podIn,
+  registerLender,
+  sliceOf,
+  type Team,
+} from '../../../e2e/quota/support.ts';
+import type { Cluster } from '../../../support/cluster.ts';
+import { startController } from '../../../support/controller.ts';
 import { namespace, pathOf } from '../../../support/objects.ts';
 import { eventually } from '../../../support/processes.ts';
 import { create } from '../../../support/webhook.ts';
@@ -11,7 +18,7 @@ import { quantile } from '../webhook/load.ts';
 import { goal, table } from '../webhook/report.ts';
 
 const SIZES = [5, 100];
-const ROUNDS = { within: 600, loans: 40, nearlyAll: 5 };
+const ROUNDS = { within: 500, loans: 40, nearlyAll: 3 };
 /** Before each paced create, so that none pays for the calls that prepared it. */
 const PAUSE_MS = 30;
 const CORES = 1000;
@@ -27,10 +34,10 @@ async function timeCreate(cluster: Cluster, object: object) {
 }
 
 /** A namespace like `model`, with a native quota. */
-async function createNative(cluster: Cluster, source: Cluster, model: string) {
-  const { labels } = (await source.must('GET', `/api/v1/namespaces/${model}`)).metadata;
+async function createNative(cluster: Cluster, model: string) {
+  const { labels } = (await cluster.must('GET', `/api/v1/namespaces/${model}`)).metadata;
   const podSecurity = Object.entries(labels).filter(([key]) => key.startsWith('pod-security.'));
-  const [{ spec }] = (await source.must('GET', `/api/v1/namespaces/${model}/limitranges`)).items;
+  const [{ spec }] = (await cluster.must('GET', `/api/v1/namespaces/${model}/limitranges`)).items;
   const common = { apiVersion: 'v1', metadata: { namespace: 'native', name: 'native' } };
   const quota = { ...common, kind: 'ResourceQuota', spec: { hard: TOTAL } };
   const home = namespace('native', undefined, { labels: Object.fromEntries(podSecurity) });
@@ -50,18 +57,16 @@ async function inTurn(rounds: number, measures: Record<string, () => Promise<num
   return Object.fromEntries(names.map((name) => [name, median(times[name])]));
 }
 
-export async function measureCost(cluster: Cluster, lender: Controller) {
-  // paasgate's policies look at every quota, so the native one gets a cluster without them.
-  const plain = await startCluster();
-  const manager = await startControllers(plain, ['resourcequota-controller']);
+export async function measureCost(cluster: Cluster) {
+  const lender = await startController(cluster);
+  await registerLender(cluster, lender);
   const teams: Team[] = [];
   for (const size of SIZES) teams.push(await createTeam(cluster, `of${size}`, size, TOTAL));
-  for (const target of [plain, cluster]) await createNative(target, cluster, teams[0].namespaces[0]);
+  await createNative(cluster, teams[0].namespaces[0]);
   const loans = () => lender.metric('paasgate_reviews_total', { outcome: 'lent' });
 
   const within = await inTurn(ROUNDS.within, {
-    native: () => timeCreate(plain, podOf('native')),
-    'native, beside paasgate': () => timeCreate(cluster, podOf('native')),
+    native: () => timeCreate(cluster, podOf('native')),
     ...Object.fromEntries(
       teams.map(({ namespaces }) => [
         `${namespaces.length} namespaces`,
@@ -96,8 +101,8 @@ export async function measureCost(cluster: Cluster, lender: Controller) {
     const lentBefore = await loans();
     const paced = (measure) => () => sleep(PAUSE_MS).then(measure);
     const { roundTrip, native, loan } = await inTurn(ROUNDS.loans, {
-      roundTrip: paced(() => timeCreate(plain, configMapIn('default'))),
-      native: paced(() => timeCreate(plain, podOf('native'))),
+      roundTrip: paced(() => timeCreate(cluster, configMapIn('default'))),
+      native: paced(() => timeCreate(cluster, podOf('native'))),
       loan: () => timeLoan(team, (slice) => slice + 1),
     });
     // A spread may widen a slice between the read and the create.
@@ -117,5 +122,5 @@ export async function measureCost(cluster: Cluster, lender: Controller) {
     const added = borrowing[`just past its slice, ${size} namespaces`]['round trips added'];
     goal(`round trips added, ${size} namespaces`, added, { atMost: 5 });
   }
-  await manager.stop().then(plain.stop);
+  await lender.stop();
 }

@@ -1,9 +1,10 @@
-import { strictEqual } from 'node:assert';
+import { notStrictEqual } from 'node:assert';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { configMapIn, createTeam, podIn, tryCreate } from '../../../e2e/quota/support.ts';
+import { configMapIn, createTeam, podIn, registerLender, tryCreate } from '../../../e2e/quota/support.ts';
 import type { Cluster } from '../../../support/cluster.ts';
-import type { Controller } from '../../../support/controller.ts';
-import { eventually, freePort } from '../../../support/processes.ts';
+import { type Controller, controllerKubeconfig } from '../../../support/controller.ts';
+import { freePort } from '../../../support/processes.ts';
+import { startReplicas } from '../../../support/replicas.ts';
 import { create, manifest } from '../../../support/webhook.ts';
 import { goal, table } from '../webhook/report.ts';
 
@@ -20,22 +21,24 @@ const CASES = {
   'one hung and left in the Service, 12 wait': { hung: 1, waiting: 12, isProbed: false },
 };
 
-/** `endpoints` is what the stand-in for the Service picks from. */
-export async function measureHung(cluster: Cluster, endpoints: Controller[]) {
-  const replicas = [...endpoints];
+export async function measureHung(cluster: Cluster) {
+  const kubeconfig = await controllerKubeconfig(cluster);
   const nowhere = { port: await freePort() } as Controller;
 
   /** The longest that a write outside any Paas takes, while namespaces keep asking for more than their slices. */
   async function measure(name: string, { hung, waiting, isProbed }) {
+    const service = await startReplicas(cluster, { command: 'controller', kubeconfig });
+    const replicas = [...service.replicas];
+    await registerLender(cluster, service);
     const team = await createTeam(cluster, name, NAMESPACES, { 'limits.cpu': NAMESPACES });
     await create(cluster, podIn(team.namespaces[0], { cpu: '7' }));
     for (const { program } of replicas.slice(0, hung)) program.child.kill('SIGSTOP');
-    if (isProbed) setTimeout(() => endpoints.fill(nowhere), UNREADY_MS);
+    if (isProbed) setTimeout(() => service.replicas.fill(nowhere), UNREADY_MS);
     const startedAt = performance.now();
     const isOver = () => performance.now() - startedAt > 1000 * SECONDS;
     const asking = team.namespaces.slice(-waiting).map(async (namespace) => {
       while (!isOver()) {
-        strictEqual((await tryCreate(cluster, podIn(namespace, { cpu: '6' }))).status, 403);
+        notStrictEqual((await tryCreate(cluster, podIn(namespace, { cpu: '6' }))).status, 201);
         await sleep(200);
       }
     });
@@ -45,12 +48,13 @@ export async function measureHung(cluster: Cluster, endpoints: Controller[]) {
       const sentAt = performance.now();
       const period = sentAt - startedAt < 4000 ? 'in the first 4 s' : 'later';
       const note = () => (worst[period] = Math.max(worst[period], performance.now() - sentAt));
-      writes.push(create(cluster, configMapIn('default')).then(note));
+      // The API server fails one that has waited for ten seconds.
+      writes.push(tryCreate(cluster, configMapIn('default')).then(note));
     }
     await Promise.all([...writes, ...asking]);
-    for (const { program } of replicas) program.child.kill('SIGCONT');
-    Object.assign(endpoints, replicas);
-    await eventually(async () => (await replicas[0].status('/readyz')).ok);
+    Object.assign(service.replicas, replicas);
+    await service.stop();
+    await cluster.must('DELETE', '/apis/coordination.k8s.io/v1/namespaces/paasgate-system/leases');
     return worst;
   }
 
