@@ -19,5 +19,6 @@ COPY --from=build /src/dist /app/dist
 # A number, so that kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8443 8080
-# Without this flag V8 lets short-lived objects take several times the memory. docs/performance.md has the figures.
+# This variable and Node's flag each save memory. docs/performance.md has the figures.
+ENV MALLOC_MMAP_THRESHOLD_=30000
 ENTRYPOINT ["node", "--max-semi-space-size=4", "/app/dist/paasgate.js"]

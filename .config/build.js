@@ -1,6 +1,6 @@
 // Bundles the command. Each dynamic import becomes a chunk, so a command loads only what it uses.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Ajv } from 'ajv';
 import standalone from 'ajv/dist/standalone/index.js';
@@ -18,6 +18,16 @@ const precompileSchemas = {
       const names = Object.fromEntries(validators.map(([name]) => [name, name]));
       return { contents: standalone(ajv, names), resolveDir: dirname(path) };
     });
+  },
+};
+
+/** client-node does not declare that its modules only export, so esbuild would keep all of them for one class. */
+const dropUnusedModules = {
+  name: 'drop-unused-modules',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[.]/ }, ({ path, importer }) =>
+      importer.includes('client-node') ? { path: resolve(dirname(importer), path), sideEffects: false } : undefined,
+    );
   },
 };
 
@@ -40,7 +50,7 @@ const { outputFiles } = await build({
   legalComments: 'linked',
   // client-node loads Node's own punycode, which warns on each start. The warning names this package as the cure.
   alias: { punycode: 'punycode/' },
-  plugins: [precompileSchemas],
+  plugins: [precompileSchemas, dropUnusedModules],
 });
 
 // Only ES modules can be split, but Node starts CommonJS much sooner. So each chunk is converted afterwards.

@@ -23,10 +23,12 @@ export const startPaasgate = (args: string[], options?: SpawnOptions) =>
 
 export const paasgate = (args: string[], options?: SpawnOptions) => startPaasgate(args, options).exited;
 
-const entryPoint = JSON.parse(/^ENTRYPOINT (.*)/m.exec(readFileSync(join(root, 'Dockerfile'), 'utf8'))![1]);
+const dockerfile = readFileSync(join(root, 'Dockerfile'), 'utf8');
+const entryPoint = JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)![1]);
+export const imageEnv = Object.fromEntries([...dockerfile.matchAll(/^ENV (\w+)=(.*)/gm)].map((line) => line.slice(1)));
 
 /** The flags with which the image starts Node. */
 export const imageFlags: string[] = entryPoint.slice(1, -1);
 
 export const startAsInImage = (args: string[], options?: SpawnOptions, nodeFlags = imageFlags) =>
-  start(process.execPath, [...nodeFlags, bin, ...args], options);
+  start(process.execPath, [...nodeFlags, bin, ...args], { ...options, env: { ...imageEnv, ...options?.env } });

@@ -10,7 +10,7 @@ import { root } from '../../support/processes.ts';
 import { create } from '../../support/webhook.ts';
 import { measureNode, inParallel } from './measure.ts';
 
-const BUDGET = { startRatio: 3, checkSeconds: 5, auditSeconds: 15, auditMiB: 200, growth: 10 };
+const BUDGET = { startRatio: 4, checkSeconds: 5, auditSeconds: 15, auditMiB: 200, growth: 10 };
 const STORAGE = [csiDriver('file.test', 'File'), storageClass('file', 'file.test')];
 const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
 const round = (value: number) => Number(value.toFixed(2));

@@ -1,4 +1,4 @@
-// `make bench`. PARTS picks some of: throughput, end-to-end, start, scale. It reads /proc, so it needs Linux.
+// `make bench`. PARTS picks some of: throughput, end-to-end, flags, start, scale. It reads /proc, so it needs Linux.
 import { cpus } from 'node:os';
 import { startCluster } from '../../../support/cluster.ts';
 import { installPaasCrds } from '../../../support/crds.ts';
@@ -6,6 +6,7 @@ import { create, startWebhook } from '../../../support/webhook.ts';
 import { inParallel } from '../measure.ts';
 import { startBareFastify, targetOf } from './contenders.ts';
 import { compareEndToEnd, PEER_HOMES, POLICY_FLAGS } from './end-to-end.ts';
+import { compareFlags } from './flags.ts';
 import { peakMiB } from './load.ts';
 import { startPeers } from './peers.ts';
 import { appPod, boundClaim, homeOf, newPaasNs, STORAGE, tenantObjects } from './population.ts';
@@ -53,6 +54,8 @@ if (wants('throughput') || wants('end-to-end')) {
   process.kill(contenders.bare.pid, 'SIGKILL');
   await Promise.all([webhook.stop(), peers.stop()]);
 }
+
+if (wants('flags')) await compareFlags(cluster, podWorkload(spread(pod, homes)));
 
 if (wants('scale')) await compareScale(cluster, { pod, paasNs });
 
