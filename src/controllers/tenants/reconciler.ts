@@ -10,7 +10,7 @@ import { namespaceFor } from '../../policy/tenancy/naming.ts';
 import { type Api, CONCURRENCY } from './api.ts';
 import type { TenantCache } from './cache.ts';
 import { Contents } from './contents.ts';
-import type { StoredPaas } from './kinds.ts';
+import type { StoredNamespace, StoredPaas } from './kinds.ts';
 import { cachedCrds, confirm } from './live.ts';
 import { DELETION_DELAY_MS, type NamespaceReconciler, type Outcome, type Tenant } from './namespaces.ts';
 import { type Desired, ObjectWriter, OWNED, type OwnedName } from './objects.ts';
@@ -36,7 +36,13 @@ export interface Result {
   againInMs?: number;
 }
 
-/** Brings about one Paas, in the order that is safe: namespaces, quota, guardrails, access, and last the status. */
+type Living = Outcome & { stored: StoredNamespace };
+
+function isLiving(outcome: Outcome): outcome is Living {
+  return outcome.stored?.terminating === false;
+}
+
+/** Brings about one Paas, in the order that is safe: namespaces, quota and guardrails, access, and last the status. */
 export class TenantReconciler {
   private readonly objects: ObjectWriter;
 
@@ -73,14 +79,17 @@ export class TenantReconciler {
     const pools = poolsOf(totalsOf(paas.facts, spec, config), tenant, outcomes);
     const contents = new Contents(name, spec, config, settings);
     const readers = contents.readers(pools.flatMap((pool) => pool.namespaces.map((namespace) => namespace.name)));
+    const totals = new Map(pools.flatMap((pool) => pool.namespaces.map(({ name }) => [name, pool.total] as const)));
+    const living = outcomes.filter(isLiving);
+    const guard = (outcome: Outcome): Promise<void> => this.guard(outcome, contents, totals.get(outcome.name) ?? {});
     const [quota] = await Promise.all([
       quotas.reconcile(name, pools, api.signal).catch(note),
       this.syncReaders(name, readers).catch(note),
+      pMap(living, guard, { concurrency: CONCURRENCY }),
     ]);
-    const totals = new Map(pools.flatMap((pool) => pool.namespaces.map(({ name }) => [name, pool.total] as const)));
-    const furnish = (outcome: Outcome): Promise<void> =>
-      this.furnish(outcome, contents, totals.get(outcome.name) ?? {}, quota?.inForce.has(outcome.name) ?? false);
-    await pMap(outcomes, furnish, { concurrency: CONCURRENCY });
+    const grant = (outcome: Living): Promise<void> =>
+      this.grant(outcome, contents, quota?.inForce.has(outcome.name) ?? false);
+    await pMap(living, grant, { concurrency: CONCURRENCY });
 
     const problem = errors.length > 0 ? failure(errors[0]) : quotaProblem(quota);
     const status = paasStatus(tenant, outcomes, {
@@ -92,22 +101,24 @@ export class TenantReconciler {
     return resultOf(outcomes, errors);
   }
 
-  /** A namespace gets its first binding only once its limits hold. After that, bindings always follow the groups. */
-  private async furnish(outcome: Outcome, contents: Contents, total: Total, hasQuota: boolean): Promise<void> {
-    const { name, stored } = outcome;
-    if (!stored || stored.terminating) return;
+  private async guard(outcome: Outcome, contents: Contents, total: Total): Promise<void> {
     const note = (error: unknown): void => void (outcome.error ??= error);
     await Promise.all([
-      this.sync('limitRanges', name, contents.limitRanges(total)).catch(note),
-      this.sync('networkPolicies', name, contents.networkPolicies).catch(note),
+      this.sync('limitRanges', outcome.name, contents.limitRanges(total)).catch(note),
+      this.sync('networkPolicies', outcome.name, contents.networkPolicies).catch(note),
     ]);
+  }
+
+  /** A namespace gets its first binding only once its limits hold. After that, bindings always follow the groups. */
+  private async grant(outcome: Living, contents: Contents, hasQuota: boolean): Promise<void> {
+    const { name, stored } = outcome;
     if (!hasQuota) outcome.problem = QUOTA_PENDING;
     const isOpen = this.parts.cache.owned.roleBindings.find(name).length > 0;
     if (!isOpen && problemOf({ ...outcome, stored: undefined })) return;
     try {
       await this.sync('roleBindings', name, contents.roleBindings(stored.marks));
     } catch (error) {
-      note(error);
+      outcome.error ??= error;
     }
   }
 
