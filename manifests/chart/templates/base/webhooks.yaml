@@ -31,8 +31,8 @@ webhooks:
               object.?spec.?groups.orValue([]) != oldObject.?spec.?groups.orValue([])
             : ['namespaces', 'capabilities'].exists(field,
                 [object.?spec[?field].orValue(dyn([]))].exists(now, [oldObject.?spec[?field].orValue(dyn([]))].exists(was,
-                  size(now) != size(was) || size(now) > 0 && now != was && (type(now) == list || now.exists(name,
-                    !(name in was) || now[name].?enabled.orValue(false) != was[name].?enabled.orValue(false)))))))
+                  size(now) != size(was) || size(now) > 0 && now != was && (type(now) == list || type(was) == list ||
+                    now.exists(name, !(name in was) || now[name].?enabled.orValue(false) != was[name].?enabled.orValue(false)))))))
   # It only warns, so a deletion never waits for paasgate to come back.
   - name: deletions.paasgate.io
     clientConfig:
