@@ -2,7 +2,7 @@
 import t from 'tap';
 import { paasgate } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
-import { installPaasCrds } from '../support/crds.ts';
+import { installPaasCrds, REPORT_CRDS } from '../support/crds.ts';
 import { claim, namespace, paas, paasNs, pathOf, pod } from '../support/objects.ts';
 import { eventually } from '../support/processes.ts';
 import { STORAGE } from '../support/verdicts.ts';
@@ -30,21 +30,12 @@ const missed = (home: string) => [
   pod(`${home}/app`, ['data']),
 ];
 
-function standInCrd(kind: string, scope: string) {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-  const versions = [{ name: 'v1alpha1', served: true, storage: true, schema }];
-  const spec = { group: 'openreports.io', scope, names: { kind, plural }, versions };
-  const metadata = { name: `${plural}.openreports.io` };
-  return { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata, spec };
-}
-
 t.test('without the CRDs it says what is missing', async (t) => {
   t.match(await audit(), { code: 1, stderr: /^paasgate: .*install the OpenReports CRDs\n$/ });
   t.match(await audit('-n', 'default'), { code: 2, stderr: /cannot be used with/ });
   const real = process.env.OPENREPORTS_CRDS;
   if (real) await cluster.mustKubectl(['create', '-f', real]);
-  else await create(cluster, standInCrd('Report', 'Namespaced'), standInCrd('ClusterReport', 'Cluster'));
+  else await create(cluster, ...REPORT_CRDS);
   await eventually(async () => (await cluster.must('GET', API)).resources.length === 2);
 });
 

@@ -33,3 +33,18 @@ export async function removePaasCrds(cluster: Cluster) {
   for (const { metadata } of paasCrds()) await cluster.must('DELETE', `${CRDS}/${metadata.name}`);
   await eventually(async () => (await cluster.must('GET', CRDS)).items.length === 0);
 }
+
+/** A CRD that takes any object, for a neighbour whose own is not at hand. */
+export function standInCrd(apiVersion: string, kind: string, scope = 'Namespaced') {
+  const [group, name] = apiVersion.split('/');
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+  const spec = { group, scope, names: { kind, plural }, versions: [{ name, served: true, storage: true, schema }] };
+  const metadata = { name: `${plural}.${group}` };
+  return { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata, spec };
+}
+
+export const REPORT_CRDS = [
+  standInCrd('openreports.io/v1alpha1', 'Report'),
+  standInCrd('openreports.io/v1alpha1', 'ClusterReport', 'Cluster'),
+];

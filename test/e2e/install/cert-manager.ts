@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Certificate, issueCertificate } from '../../support/certificates.ts';
 import type { Cluster } from '../../support/cluster.ts';
+import { standInCrd } from '../../support/crds.ts';
 import { eventually } from '../../support/processes.ts';
 
 /** Installs cert-manager's real CRDs from the folder in CERT_MANAGER_CRDS, or else stand-ins that take anything. */
@@ -9,17 +10,8 @@ export async function installCertManagerCrds(cluster: Pick<Cluster, 'must' | 'mu
   const real = process.env.CERT_MANAGER_CRDS;
   if (real) await cluster.mustKubectl(['create', '-f', real]);
   for (const kind of real ? [] : ['Issuer', 'Certificate']) {
-    const plural = `${kind.toLowerCase()}s`;
-    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
-    await cluster.must('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', {
-      metadata: { name: `${plural}.cert-manager.io` },
-      spec: {
-        group: 'cert-manager.io',
-        scope: 'Namespaced',
-        names: { kind, plural },
-        versions: [{ name: 'v1', served: true, storage: true, schema }],
-      },
-    });
+    const crd = standInCrd('cert-manager.io/v1', kind);
+    await cluster.must('POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', crd);
   }
   await eventually(() => cluster.mustKubectl(['get', 'issuers,certificates', '--output=json']));
 }

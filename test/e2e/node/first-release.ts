@@ -2,15 +2,17 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { playCertManager } from '../install/cert-manager.ts';
-import { helmUpgrade } from '../../support/helm.ts';
-import { eventually } from '../../support/processes.ts';
+import { HELM, helmUpgrade } from '../../support/helm.ts';
+import { eventually, mustRun } from '../../support/processes.ts';
 import { groupProbe, replicas, rolledOut, upgrade, webhookPaths } from './install.ts';
 import type { NodeCluster } from './node-cluster.ts';
 import { testUninstall } from './removal.ts';
 import { underLoad } from './rollout.ts';
 
 const NAMESPACE = 'paasgate-system';
-const TAKE_OVER = ['--take-ownership', '--force-conflicts'];
+// Helm 3 does not apply on the server, so it meets no conflicts.
+const FORCE = (await mustRun(HELM, ['version', '--short'])).startsWith('v3') ? [] : ['--force-conflicts'];
+const TAKE_OVER = ['--take-ownership', ...FORCE];
 
 export async function testUpgradeFromFirstRelease(t, cluster: NodeCluster) {
   const manifests = join(process.env.PAASGATE_SANDBOX!, '0.1.0/manifests');
@@ -26,7 +28,7 @@ export async function testUpgradeFromFirstRelease(t, cluster: NodeCluster) {
     const refusal = { code: 1, stderr: /would refuse calls at the new secret paths/ };
     t.match(await helmUpgrade(cluster, NAMESPACE, {}, ...TAKE_OVER), refusal, 'one step alone is refused');
     await upgrade(cluster, { holdPods: false, secretPath: { required: false } }, NAMESPACE, ...TAKE_OVER);
-    await upgrade(cluster, {}, NAMESPACE, '--force-conflicts');
+    await upgrade(cluster, {}, NAMESPACE, ...FORCE);
   });
   t.match(await images(), [/^paasgate:/, /^paasgate:/], 'the new image runs');
   t.match(await webhookPaths(cluster), [/^\/validate\/\w{32}$/, /^\/mutate\/\w{32}$/], 'at secret paths');

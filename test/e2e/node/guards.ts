@@ -18,10 +18,10 @@ export async function testGuards(t, cluster: NodeCluster) {
   await t.test('a Pod that calls the port gets no verdict', (t) => testClosedPort(t, cluster));
   await t.test('the service account can change nothing else on a claim', (t) => testClaimPolicy(t, cluster, NAMESPACE));
   await t.test("paasgate's own Pods are neither changed nor held", (t) => testSelfExclusion(t, cluster));
-  await t.test('the controller makes the namespaces of a Paas, and no others', (t) => testController(t, cluster));
+  await t.test('the controller makes the namespaces of a Paas, and no others', (t) => testControllerPolicy(t, cluster));
 }
 
-async function testController(t, cluster: NodeCluster) {
+async function testControllerPolicy(t, cluster: NodeCluster) {
   await enableController(cluster);
   await create(cluster, paas('guarded', { namespaces: ['app'] }));
   await t.resolves(eventually(() => cluster.must('GET', '/api/v1/namespaces/guarded-app'), SLOW));

@@ -32,9 +32,9 @@ export async function upgrade(cluster: NodeCluster, values = {}, namespace = NAM
   await rolledOut(cluster, namespace);
 }
 
-/** Adds the controller to the release. */
-export async function enableController(cluster: NodeCluster) {
-  const { code, stderr } = await helmUpgrade(cluster, NAMESPACE, { controller: { enabled: true } });
+/** Adds the controller to the release, with these other values. */
+export async function enableController(cluster: NodeCluster, values = {}) {
+  const { code, stderr } = await helmUpgrade(cluster, NAMESPACE, { ...values, controller: { enabled: true } });
   if (code !== 0) throw new Error(stderr);
   await playCertManager(cluster);
   await rolledOut(cluster);

@@ -3,6 +3,7 @@ import t from 'tap';
 import { testController } from './controller.ts';
 import { prepareOldVolume, testExistingData } from './existing-data.ts';
 import { testUpgradeFromFirstRelease } from './first-release.ts';
+import { testEmergency } from './emergency.ts';
 import { testGuards } from './guards.ts';
 import { testHold } from './hold.ts';
 import { testInstall } from './install.ts';
@@ -34,6 +35,7 @@ const steps = {
   'paasgate runs as a user that OpenShift might assign': testAssignedUser,
   'each guard holds outside the default namespace': testGuards,
   'a member gets a namespace, and runs a Pod in it': testController,
+  'an upgrade ends an emergency, and the audit reports what got in': testEmergency,
   'a Node gets its age back': testNodeAge,
   'the uninstall takes no namespace or claim with it': testUninstall,
   'with kustomize: warn to enforce, an emergency, and removal': testKustomize,
