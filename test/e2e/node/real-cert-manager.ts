@@ -31,10 +31,14 @@ t.teardown(async () => {
 async function startCertManager() {
   await installCertManagerCrds(cluster);
   const launch = (name: string, ...flags: string[]) =>
-    start(join(process.env.CERT_MANAGER_BIN!, `cert-manager-${name}`), [
-      `--kubeconfig=${cluster.kubeconfig}`,
-      ...flags,
-    ]);
+    start(
+      join(process.env.CERT_MANAGER_BIN!, `cert-manager-${name}`),
+      [`--kubeconfig=${cluster.kubeconfig}`, ...flags],
+      {
+        // cainjector ignores its own flag.
+        env: { KUBECONFIG: cluster.kubeconfig },
+      },
+    );
   const tls = await issueCertificate(join(cluster.dir, 'cert-manager'), 'webhook');
   const serving = [`--tls-cert-file=${tls.cert}`, `--tls-private-key-file=${tls.key}`, `--secure-port=${WEBHOOK_PORT}`];
   const webhook = launch('webhook', ...serving, '--metrics-listen-address=0');
