@@ -54,9 +54,10 @@ export class PodHandler implements Handler {
       return allowed('ignored');
     const pod = validate(isPod, request.object, ['request', 'object']);
     const review = { pod, request, deadline, images: new ImageAnswers(this.images, deadline) };
-    const cached = this.isCacheCurrent(request) ? this.decide(review, this.services.cache.inventory) : undefined;
-    if (cached && isSettled(cached) && !review.images.isWanting) return this.answer(pod, request, cached);
-    return this.decideLive(review, cached).then((result) => this.answer(pod, request, result));
+    const cached = this.decideCached(review);
+    if (!review.images.isWanting) return this.conclude(review, cached);
+    const again = review.images.settle(() => this.decideCached(review));
+    return again.then((result) => this.conclude(review, result));
   }
 
   fallback(request: AdmissionRequest, cause: string): Decision {
@@ -75,6 +76,16 @@ export class PodHandler implements Handler {
     const reason = `${cause}. This is temporary; recreate the Pod if it cannot write to its volumes.`;
     const findings = [findingOn(volumes, 'unchecked', `${NO_GROUP}: ${reason}`)];
     return this.answer(pod, request, { outcome: 'unchecked', reason, findings, volumes });
+  }
+
+  private decideCached(review: PodReview): PodResult | undefined {
+    return this.isCacheCurrent(review.request) ? this.decide(review, this.services.cache.inventory) : undefined;
+  }
+
+  private conclude(review: PodReview, cached: PodResult | undefined): Decision | Promise<Decision> {
+    const { pod, request } = review;
+    if (cached && isSettled(cached)) return this.answer(pod, request, cached);
+    return this.decideLive(review, cached).then((result) => this.answer(pod, request, result));
   }
 
   private isCacheCurrent({ namespace = '' }: AdmissionRequest): boolean {
