@@ -46,16 +46,23 @@ export async function openLoad(target: Target, { route, reviews, verify }: Workl
         const body = received.subarray(end + HEADERS_END.length);
         if (!call.answer?.equals(body)) {
           const head = received.toString('latin1', 0, end);
-          if (body.length < Number(/content-length: (\d+)/i.exec(head)?.[1])) return;
+          const text = /transfer-encoding: chunked/i.test(head) ? unchunked(body) : sized(body, head);
+          if (text === undefined) return;
           if (!head.startsWith('HTTP/1.1 200')) throw new Error(`${target.name}: ${received}`);
-          verify(call.review, JSON.parse(body).response);
+          verify(call.review, JSON.parse(text).response);
           call.answer = Buffer.from(body);
         }
         latencies.push(performance.now() - sentAt);
         if (pauseMs > 0) setTimeout(next, pauseMs);
         else next();
       }
-      socket.on('data', onData).on('error', reject);
+      socket.on('error', reject).on('data', (chunk) => {
+        try {
+          onData(chunk);
+        } catch (error) {
+          socket.destroy(error);
+        }
+      });
       next();
     });
   }
@@ -73,6 +80,17 @@ export async function openLoad(target: Target, { route, reviews, verify }: Workl
     for (const socket of sockets) socket.destroy();
     return { perSecond, cpuMicros, p99: quantile(latencies, 0.99), max: quantile(latencies, 1) };
   };
+}
+
+/** These two return undefined until the whole body is there. */
+function sized(body: Buffer, head: string) {
+  return body.length < Number(/content-length: (\d+)/i.exec(head)?.[1]) ? undefined : body.toString();
+}
+
+function unchunked(body: Buffer) {
+  const isWhole = body.toString('latin1', body.length - 7) === '\r\n0\r\n\r\n';
+  // JSON holds no bare line break, so each of these is the frame of a chunk.
+  return isWhole ? body.toString().replace(/(^|\r\n)[0-9a-f]+\r\n/g, '') : undefined;
 }
 
 type Run = Awaited<ReturnType<typeof openLoad>>;

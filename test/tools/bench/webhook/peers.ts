@@ -5,11 +5,10 @@ import { join } from 'node:path';
 import { loadAll } from 'js-yaml';
 import { issueCertificate } from '../../../support/certificates.ts';
 import { type Cluster, startCluster } from '../../../support/cluster.ts';
-import { agentFor, send } from '../../../support/https.ts';
 import { namespace } from '../../../support/objects.ts';
 import { start, tempDir } from '../../../support/processes.ts';
 import { create } from '../../../support/webhook.ts';
-import type { Target, Workload } from './load.ts';
+import { openLoad, type Target, type Workload } from './load.ts';
 import { CLAIM_GROUP } from './population.ts';
 
 const FIELDS = { fsGroup: CLAIM_GROUP, fsGroupChangePolicy: 'OnRootMismatch' };
@@ -140,15 +139,6 @@ async function startPeer(cluster: Cluster, peer: typeof gatekeeper | typeof kyve
     env: { ...env, KUBECONFIG: cluster.kubeconfig },
   });
 
-  const agent = agentFor({ ca: tls.ca });
-  const [body] = probe.reviews;
-  for (const path of Object.values(peer.paths)) {
-    await program.until(async () => {
-      probe.verify(body, (await send(`https://127.0.0.1:${port}${path}`, { agent, body })).body.response);
-      return true;
-    });
-  }
-  agent.destroy();
   const targets = Object.entries(peer.paths).map(([name, path]) => ({
     name,
     port,
@@ -156,5 +146,6 @@ async function startPeer(cluster: Cluster, peer: typeof gatekeeper | typeof kyve
     ca: tls.ca,
     path: () => path,
   }));
+  for (const target of targets) await program.until(async () => (await openLoad(target, probe, 1))(0.1), 60_000);
   return { program, targets };
 }
