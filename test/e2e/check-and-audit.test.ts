@@ -291,10 +291,10 @@ t.test('check agrees with the API server', async (t) => {
       const { body, warnings } = await submit('POST', `${collectionOf(app)}?dryRun=All`, app);
       const { fsGroup, fsGroupChangePolicy } = body.spec.securityContext;
       for (const report of reports) {
-        const forecast = report.workloads[index];
-        const said = [forecast.fsGroup, forecast.fsGroupChangePolicy, rulesOf(about(report, app), 'warning')];
+        const prediction = report.workloads[index];
+        const said = [prediction.fsGroup, prediction.fsGroupChangePolicy, rulesOf(about(report, app), 'warning')];
         t.strictSame(said, [fsGroup, fsGroupChangePolicy, warnings], pathOf(app));
-        met.add(forecast.outcome);
+        met.add(prediction.outcome);
       }
     }
     const outcomes = [

@@ -154,14 +154,14 @@ t.test('a claim that comes a moment after its Pod is waited for', async (t) => {
 });
 
 t.test('only a stored Pod makes a record', async (t) => {
-  await create(cluster, fresh('dry'), fresh('rejected'), fresh('made-up'), fresh('numbered', { group: 7 }));
+  await create(cluster, fresh('dry'), fresh('rejected'), fresh('made-up'), fresh('annotated', { group: 7 }));
   t.match(await admit(pod('default/dry', ['dry']), '?dryRun=All'), { fsGroup: 65532 });
   t.match(await admit(pod('default/rejected', ['rejected'], { restartPolicy: 'Sometimes' })), { status: 422 });
   const forced = { metadata: { labels: { 'paasgate.io/inject': 'always' } }, securityContext: { runAsGroup: 666 } };
   t.ok((await webhook.post('/mutate', review(pod('default/x', ['made-up'], forced)))).body.response.patch);
-  await webhook.post('/mutate', review(pod('default/x', ['numbered'], { securityContext: { fsGroup: 666 } })));
+  await webhook.post('/mutate', review(pod('default/x', ['annotated'], { securityContext: { fsGroup: 666 } })));
   await untilReconciled(cluster, webhook);
-  t.strictSame(await Promise.all(['dry', 'rejected', 'made-up', 'numbered'].map(groupOn)), [
+  t.strictSame(await Promise.all(['dry', 'rejected', 'made-up', 'annotated'].map(groupOn)), [
     undefined,
     undefined,
     undefined,

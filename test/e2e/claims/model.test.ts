@@ -83,7 +83,7 @@ t.test('the four promises hold', NEEDS_CONTROLLERS, async (t) => {
   for (const lane of lanes) await lane.checkRecords();
 
   t.strictSame(
-    lanes.flatMap(({ breaches }) => breaches),
+    lanes.flatMap(({ violations }) => violations),
     [],
   );
   const cases = [

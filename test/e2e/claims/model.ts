@@ -29,7 +29,7 @@ interface Conditions {
 }
 
 export class Lane {
-  readonly breaches: string[] = [];
+  readonly violations: string[] = [];
   private readonly claims = [];
   private readonly log: string[] = [];
   private pods = 0;
@@ -192,6 +192,6 @@ export class Lane {
 
   private expect(isTrue: unknown, problem: string, seen?: unknown) {
     if (!isTrue)
-      this.breaches.push(`${this.home}: ${problem}: ${JSON.stringify(seen)} after ${this.log.slice(-12).join(' ')}`);
+      this.violations.push(`${this.home}: ${problem}: ${JSON.stringify(seen)} after ${this.log.slice(-12).join(' ')}`);
   }
 }

@@ -87,14 +87,14 @@ t.test('the corpus', async (t) => {
 t.test('a look-up is made once, and never for a claim that has a group', async (t) => {
   const first = (name: string) => create(cluster, claim(`default/${name}`, { storageClassName: 'ebs' }));
   await Promise.all([first('one'), first('two')]);
-  await create(cluster, claim('default/numbered', { storageClassName: 'ebs', group: 5 }));
-  await eventually(async () => (await admit(cluster, pod('default/x', ['numbered']), '?dryRun=All')).fsGroup === 5);
+  await create(cluster, claim('default/annotated', { storageClassName: 'ebs', group: 5 }));
+  await eventually(async () => (await admit(cluster, pod('default/x', ['annotated']), '?dryRun=All')).fsGroup === 5);
   const callsFor = async (name: string) => {
     registry.requests.length = 0;
     const { fsGroup } = await admit(cluster, pod(`default/${name}`, [name], GRAFANA));
     return [fsGroup, registry.requests.length];
   };
-  t.strictSame(await callsFor('numbered'), [5, 0]);
+  t.strictSame(await callsFor('annotated'), [5, 0]);
   t.strictSame(await callsFor('one'), [65532, 3]);
   t.strictSame(await callsFor('two'), [65532, 0]);
 });

@@ -21,8 +21,8 @@ t.test('a typo in the label gives no first group, and takes none away', async (t
       const first = judge(['fresh']);
       t.match(first, { outcome: 'invalid-label', reason: `${KEY} on ${owner}` }, JSON.stringify(metadata));
       t.strictSame([additionsOf(first), first.records, rulesOf(first)], [[], [], ['invalid-label']]);
-      const numbered = judge(['numbered']);
-      t.strictSame([numbered.group, rulesOf(numbered)], [3000, ['invalid-label']]);
+      const annotated = judge(['annotated']);
+      t.strictSame([annotated.group, rulesOf(annotated)], [3000, ['invalid-label']]);
       const own = judge(['old'], { securityContext: { fsGroup: 1 } });
       t.strictSame([additionsOf(own), rulesOf(own)], [[], ['invalid-label']]);
       t.strictSame(rulesOf(judge(['old'])), ['invalid-label', 'existing-data']);
@@ -30,7 +30,7 @@ t.test('a typo in the label gives no first group, and takes none away', async (t
   }
   const [typo] = typos;
   const never = namespace('ns', undefined, { labels: { [KEY]: 'never' } });
-  t.equal(decide(app(['numbered'], { metadata: typo }), [never]).outcome, 'opted-out', 'as the selectors have it');
+  t.equal(decide(app(['annotated'], { metadata: typo }), [never]).outcome, 'opted-out', 'as the selectors have it');
   const always = { metadata: { labels: { [KEY]: 'always' } } };
   t.equal(decide(app(['old'], always), [namespace('ns', undefined, typo)]).outcome, 'injected', "the Pod's label wins");
 });
@@ -45,7 +45,7 @@ t.test('a key in the wrong place gives no first group, until the claim is annota
     t.strictSame([additionsOf(decision), decision.records, rulesOf(decision)], [[], [], ['invalid-label']]);
   }
   t.equal(onClaim({ labels: group, annotations: { 'paasgate.io/fs-group': '5' } }).group, 5);
-  t.equal(decide(app(['numbered'], { metadata: { annotations: group } })).group, 3000);
+  t.equal(decide(app(['annotated'], { metadata: { annotations: group } })).group, 3000);
 });
 
 t.test('a warning about no stored claim is an Event on the controller', async (t) => {

@@ -14,8 +14,8 @@ const identity = {
 const anyVolume = fc.constantFrom<unknown>(
   'fresh',
   'fresh',
-  'numbered',
-  'numbered',
+  'annotated',
+  'annotated',
   'other',
   'hands-off',
   'old',

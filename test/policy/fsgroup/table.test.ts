@@ -83,17 +83,17 @@ t.test('the Pod has an fsGroup', async (t) => {
     'fsGroup 0 will not apply to claim share: driver none.test has fsGroupPolicy None',
   );
   rules(t, 'unless it is only read', decide(own([{ csi: { driver: 'none.test', readOnly: true } }])), KEPT);
-  const changed = decide(own(['numbered']));
-  rules(t, 'another number', changed, KEPT, { sets, records: ['numbered=0'], warns: ['group-changed'] });
-  t.match(changed.warnings[0].message, 'takes claim numbered from group 3000');
+  const changed = decide(own(['annotated']));
+  rules(t, 'another number', changed, KEPT, { sets, records: ['annotated=0'], warns: ['group-changed'] });
+  t.match(changed.warnings[0].message, 'takes claim annotated from group 3000');
   rules(t, 'the same number', decide(own(['c']), bound('c', { group: 0 })), KEPT, { sets });
 });
 
 t.test('a missing claim', async (t) => {
   rules(
     t,
-    'even beside a numbered one',
-    decide(app(['numbered', 'lost'])),
+    'even beside a annotated one',
+    decide(app(['annotated', 'lost'])),
     'claim-missing: claim lost does not exist',
     { warns: ['claim-missing'] },
   );
@@ -155,7 +155,7 @@ t.test('private files', async (t) => {
     '',
     'fresh',
   );
-  injects(t, 'a number outweighs it', decide(app(['numbered', sshKey])), 3000, 'the group of claim');
+  injects(t, 'a number outweighs it', decide(app(['annotated', sshKey])), 3000, 'the group of claim');
 });
 
 t.test('a volume that may hold data', async (t) => {
@@ -216,7 +216,7 @@ t.test('a volume that may hold data', async (t) => {
   ]) {
     injects(t, name, decide(app(['c']), objects), 65532, '', 'c');
   }
-  const mixed = decide(app(['numbered', 'fresh', 'old']));
+  const mixed = decide(app(['annotated', 'fresh', 'old']));
   rules(
     t,
     'one such volume stops the whole Pod',
@@ -299,13 +299,13 @@ t.test("a clone takes its source's group", async (t) => {
   const warns = ['existing-data'];
   const dataSource = (name: string) => ({ kind: 'PersistentVolumeClaim', name });
   const unbound = (fields) => [claim('ns/c', { storageClassName: 'file', ...fields })];
-  const clone = { dataSource: dataSource('numbered') };
+  const clone = { dataSource: dataSource('annotated') };
   injects(t, 'before it is bound', decide(app(['c']), unbound(clone)), 3000, 'the group of claim c');
   injects(t, 'and after', decide(app(['c']), bound('c', clone)), 3000, 'the group of claim c');
   for (const [name, objects] of [
     ['not if the source has none', unbound({ dataSource: dataSource('old') })],
     ['or got it after the copy', [bound('c', { dataSource: dataSource('old') }), bound('old', { group: 5 })]],
-    ['or is in another namespace', unbound({ dataSourceRef: { ...dataSource('numbered'), namespace: 'other' } })],
+    ['or is in another namespace', unbound({ dataSourceRef: { ...dataSource('annotated'), namespace: 'other' } })],
     ['nor if a Pod may have written to the copy', bound('c', { ...clone, watched: false })],
   ]) {
     rules(t, name, decide(app(['c']), objects), 'it has a data source', { warns });
@@ -356,8 +356,8 @@ t.test('no one valid group', async (t) => {
   rules(
     t,
     'two numbers',
-    decide(app(['numbered', 'c']), bound('c', { group: 1 })),
-    'group-conflict: a Pod has one group, but claim numbered has 3000, claim c has 1',
+    decide(app(['annotated', 'c']), bound('c', { group: 1 })),
+    'group-conflict: a Pod has one group, but claim annotated has 3000, claim c has 1',
     { warns: ['group-conflict'] },
   );
   for (const group of ['', 'None', '-1', '1e3', '0x10', '2147483648']) {
@@ -394,9 +394,9 @@ t.test('the group, in order', async (t) => {
   injects(
     t,
     "the claims'",
-    decide(app(['fresh', 'numbered', 'fresh'], runsAs), [annotated(all)]),
+    decide(app(['fresh', 'annotated', 'fresh'], runsAs), [annotated(all)]),
     3000,
-    'the group of claim numbered',
+    'the group of claim annotated',
     'fresh',
   );
   injects(t, "the Namespace's", decide(app(['fresh'], runsAs), [annotated(all)]), 0, "the namespace's group", 'fresh');
@@ -438,7 +438,7 @@ t.test('the group, in order', async (t) => {
   rules(
     t,
     'a policy stays',
-    decide(app(['numbered'], { securityContext: { fsGroupChangePolicy: 'Always' } })),
+    decide(app(['annotated'], { securityContext: { fsGroupChangePolicy: 'Always' } })),
     'injected',
     { sets: [3000] },
   );
@@ -449,7 +449,7 @@ t.test('warn mode', async (t) => {
   const preview = warn(app(['fresh']));
   rules(t, 'row 9', preview, "would-inject: the cluster's default", { warns: ['would-inject'] });
   t.match(preview.events, [{ subject: { name: 'fresh' }, message: 'Would set fsGroup 65532' }]);
-  rules(t, 'row 2', warn(app(['numbered'], { securityContext: { fsGroup: 1 } })), 'kept', {
+  rules(t, 'row 2', warn(app(['annotated'], { securityContext: { fsGroup: 1 } })), 'kept', {
     warns: ['would-inject', 'group-changed'],
   });
   t.match(warn(app(['old'])), { patch: { length: 0 }, events: [{ message: '[existing-data]' }] });

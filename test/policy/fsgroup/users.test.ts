@@ -36,7 +36,7 @@ t.test("a container's user is the manifest's, else the admin's, else the image's
     'a bystander': [judge(['fresh'], [run('root'), run('grafana', [])]), 'may-run-as-root ?root'],
     'a reader beside a writer': [judge(['fresh'], [run('root'), run('grafana', READS)]), 'may-run-as-root ?root'],
     'a reader that comes first': [judge(['fresh'], [run('grafana', READS)]), 'injected ?grafana'],
-    'a claim with a group': [judge(['numbered', 'fresh'], [run('private')]), 'injected'],
+    'a claim with a group': [judge(['annotated', 'fresh'], [run('private')]), 'injected'],
     'a Pod with a group': [judge(['fresh'], [run('private')], { securityContext: { fsGroup: 1 } }), 'kept'],
     'existing data, non-root': [judge(['old'], [run('grafana')]), 'existing-data !existing-data ?grafana'],
     'existing data, unknown': [judge(['old'], [run('private')]), 'may-run-as-root ?private'],
@@ -65,7 +65,7 @@ t.test('a root init container sets the owner', async (t) => {
     'also where a group is ignored': [after(run('root'), ['share']), 'no-affected-volume ?root'],
     'not as a reader': [after(run('root', READS)), 'injected'],
     'not as a sidecar': [after(run('root', WRITES, { restartPolicy: 'Always' })), 'injected'],
-    'not on a claim with a group': [after(run('root'), ['numbered']), 'injected'],
+    'not on a claim with a group': [after(run('root'), ['annotated']), 'injected'],
   });
 });
 
@@ -76,7 +76,7 @@ t.test('a root container keeps its token', async (t) => {
     'if it can change its user': [beside(run('root', token)), 'token-access !token-access ?root'],
     'not without the capability': [beside(run('root', token, as(0, { capabilities: { drop: ['ALL'] } }))), 'injected'],
     'or without a token': [beside(run('root', [])), 'injected'],
-    "a claim's group comes first": [beside(run('root', token), 'numbered'), 'injected'],
+    "a claim's group comes first": [beside(run('root', token), 'annotated'), 'injected'],
   });
 });
 
@@ -139,7 +139,7 @@ t.test('a volume that is only read draws no offer to make it writable', async (t
     message,
     /To spare them, add "readOnly: true" beside claimName in volume v0\. Then .* annotate pvc fresh \S+$/,
   );
-  const spared = [{ persistentVolumeClaim: { claimName: 'old', readOnly: true } }, 'numbered'];
+  const spared = [{ persistentVolumeClaim: { claimName: 'old', readOnly: true } }, 'annotated'];
   t.equal(summary(judge(spared, both)), 'injected', 'and the advice works');
 });
 
@@ -148,7 +148,7 @@ t.test('OpenShift', async (t) => {
   const withGroup = (volume: string, fsGroup: number) =>
     judge([volume], [run('root')], { objects, ...as(7000, { fsGroup }) });
   expect(t, {
-    "its group over a claim's": [withGroup('numbered', 7000), 'kept'],
+    "its group over a claim's": [withGroup('annotated', 7000), 'kept'],
     'where a group is ignored': [withGroup('share', 7000), 'kept !locked-out'],
     "a team's own": [withGroup('share', 5), 'kept !group-ignored'],
   });

@@ -32,7 +32,7 @@ const STANDING = [
   claim('ns/fresh', { storageClassName: 'file' }),
   claim('ns/share', { storageClassName: 'none' }),
   ...bound('old', { watched: false }),
-  ...bound('numbered', { watched: false, group: 3000 }),
+  ...bound('annotated', { watched: false, group: 3000 }),
 ];
 
 /** The policy's result, with the patch and the Events that the webhook makes of it. `users` is by image. */

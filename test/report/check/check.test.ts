@@ -7,11 +7,11 @@ t.test('the inject label on a workload, and not on its Pods', async (t) => {
   const labels = { 'paasgate.io/inject': 'never' };
   const labelled = (object) => ({ ...object, metadata: { ...object.metadata, labels } });
   const report = await checked([
-    labelled(workload('CronJob', pod('ns/slip', []))),
+    labelled(workload('CronJob', pod('ns/typo', []))),
     labelled(workload('Deployment', labelled(pod('ns/both', [])))),
     labelled(pod('ns/bare', [])),
   ]);
-  t.strictSame(brief(report), ['warning invalid-label slip']);
+  t.strictSame(brief(report), ['warning invalid-label typo']);
   t.match(report.findings[0].message, 'Move it to spec.jobTemplate.spec.template.metadata.labels.');
 });
 
@@ -21,7 +21,7 @@ t.test('tenancy, in either order', async (t) => {
     ['no Paas in the files', 'a-n/x', ['not-checked facts-lacking x']],
     ['only another Paas', 'b:n a-n/x', ['not-checked facts-lacking x']],
     ['a holder that is not in the files', 'a:n a-b-n=a-b a-b-n/x', ['not-checked facts-lacking x']],
-    ['a slip in the namespace', 'a:n a-m/x', ['violation paasns-outside-hierarchy x']],
+    ['a typo in the namespace', 'a:n a-m/x', ['violation paasns-outside-hierarchy x']],
     [
       'a collision',
       'a:b-c a-b:c',
@@ -107,7 +107,7 @@ t.test('a field of the wrong form is an error with its line', async (t) => {
 const storage = [csiDriver('file.test', 'File'), storageClass('file', 'file.test')];
 const data = claim('app/data', { storageClassName: 'file' });
 
-t.test('every kind of workload gets a forecast', async (t) => {
+t.test('every kind of workload gets a prediction', async (t) => {
   const kinds = ['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet', 'Job', 'CronJob'];
   const { workloads } = await checked([
     ...kinds.map((kind) => workload(kind, pod('app/web', ['data']))),

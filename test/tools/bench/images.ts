@@ -11,7 +11,7 @@ import { goal, table } from './webhook/report.ts';
 const IMAGES = 500;
 const [cluster, registry] = await Promise.all([startCluster(), startRegistry()]);
 await create(cluster, ...STORAGE);
-for (const [name, group] of Object.entries({ plain: undefined, numbered: 7 })) {
+for (const [name, group] of Object.entries({ plain: undefined, annotated: 7 })) {
   await create(
     cluster,
     persistentVolume(name, { driver: 'file.test' }),
@@ -34,7 +34,7 @@ const target = { name: 'paasgate', port: webhook.port, pid, ca: webhook.tls.ca, 
 const load = (reviews: object[], reason: RegExp) =>
   openLoad(target, { route: '/mutate', reviews, verify: (_, { patch }) => match(atob(patch), reason) }, 1);
 const runs = {
-  'the claim has a group': await load(reviewsOf('numbered'), /injected: fsGroup 7/),
+  'the claim has a group': await load(reviewsOf('annotated'), /injected: fsGroup 7/),
   'runAsUser is 0': await load(reviewsOf('plain', { runAsUser: 0 }), /starts as root/),
   'a cached look-up': await load(reviewsOf('plain'), /starts as root/),
 };
