@@ -111,25 +111,26 @@ export interface VolumeFacts {
 const BETA_CLASS = 'volume.beta.kubernetes.io/storage-class';
 
 export function readClaim({ metadata = {}, spec = {} }: V1PersistentVolumeClaim): Claim {
+  const { annotations = {} } = metadata;
   return {
     name: metadata.name ?? '',
     namespace: metadata.namespace ?? '',
     uid: metadata.uid,
-    className: shared(metadata.annotations?.[BETA_CLASS] ?? spec.storageClassName),
+    className: shared(annotations[BETA_CLASS] ?? spec.storageClassName),
     accessModes: shared([...new Set(spec.accessModes)]),
     isBlock: spec.volumeMode === 'Block',
     bytes: bytesOf(spec.resources?.requests?.storage),
-    group: metadata.annotations?.[GROUP_ANNOTATION],
-    groupChangedAt: metadata.annotations?.[CHANGED_ANNOTATION],
+    group: annotations[GROUP_ANNOTATION],
+    groupChangedAt: annotations[CHANGED_ANNOTATION],
     hasGroupLabel: metadata.labels?.[HAS_GROUP_LABEL] !== undefined,
     hasMisplacedKey: hasMisplacedKey(metadata),
     volumeName: spec.volumeName || undefined,
-    wasScheduled: metadata.annotations?.['volume.kubernetes.io/selected-node'] !== undefined,
+    wasScheduled: annotations['volume.kubernetes.io/selected-node'] !== undefined,
     hasDataSource: Boolean(spec.dataSource ?? spec.dataSourceRef),
     cloneOf: cloneOf({ metadata, spec }),
     hasSelector: Boolean(spec.selector),
     fillingKey: fillingMark(metadata),
-    volumeType: shared(metadata.annotations?.volumeType),
+    volumeType: shared(annotations.volumeType),
   };
 }
 

@@ -2,7 +2,7 @@
 import { isDnsSubdomain, MAX_LABEL_LENGTH, validName } from '../../common/names.ts';
 import { quote } from '../../common/text.ts';
 import { type Binding, classOf } from './binding.ts';
-import { driverNamed } from './drivers.ts';
+import { type Driver, driverNamed } from './drivers.ts';
 import { type CsiMount, kubeletAction, type Prediction, RAW_BLOCK } from './kubelet.ts';
 import type { Claim, PersistentVolume, StorageClass, VolumeFacts } from './model.ts';
 import type { FsGroupSettings } from './settings.ts';
@@ -74,12 +74,10 @@ function reachOfClass(claim: Claim, context: StorageContext): Reach {
 }
 
 function reachOfProvisioner(driver: string, storageClass: StorageClass, claim: Claim, context: StorageContext): Reach {
-  const { accessModes, hasDataSource, volumeType = storageClass.volumeType } = claim;
+  const { accessModes, hasDataSource } = claim;
   const known = driverNamed(driver);
-  if (known?.makes) {
-    const type = known.offersLocal && volumeType?.toLowerCase() === 'local' ? 'local' : known.makes;
-    return reachOfSource(pluginSource(type), accessModes, context);
-  }
+  const type = known && volumeTypeOf(known, claim.volumeType ?? storageClass.volumeType);
+  if (type) return reachOfSource(pluginSource(type), accessModes, context);
   // An fstype or a data source points to a disk, which kubelet may walk.
   const mayBeDisk = storageClass.hasFsType || hasDataSource;
   if (!isCsiDriverName(driver))
@@ -101,6 +99,10 @@ function reachOfProvisioner(driver: string, storageClass: StorageClass, claim: C
 /** The API server takes no CSIDriver of another name, such as rancher.io/local-path. */
 function isCsiDriverName(name: string): boolean {
   return name.length <= MAX_LABEL_LENGTH && isDnsSubdomain(name.toLowerCase());
+}
+
+function volumeTypeOf({ makes, offersLocal }: Driver, wanted = ''): Driver['makes'] {
+  return offersLocal && wanted.toLowerCase() === 'local' ? 'local' : makes;
 }
 
 function makesOpenVolume(storageClass: StorageClass | undefined, { accessModes }: Claim): boolean {

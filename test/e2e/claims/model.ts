@@ -107,7 +107,7 @@ export class Lane {
     const isOptedOut = dice % 2 === 0 && state.group === undefined;
     const labels = isOptedOut ? { 'paasgate.io/inject': 'never' } : {};
     const record = await recordOn(this.cluster, state.place);
-    const answer = await this.submit(state, { securityContext: {} }, labels);
+    const answer = await this.submit(state, { securityContext: { runAsUser: 0 } }, labels);
     if (state.group !== undefined) this.judgeGrouped(state, answer, record);
     else
       this.expect(
