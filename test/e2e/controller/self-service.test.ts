@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { bin, paasgate } from '../../support/cli.ts';
-import { CONTROLLER_USER } from '../../support/controller.ts';
+import { CONTROLLER_USER, startController } from '../../support/controller.ts';
 import { NEEDS_CONTROLLERS } from '../../support/controllers.ts';
 import { claim, collectionOf, namespace, paasConfig, paasNs, pathOf, pod } from '../../support/objects.ts';
 import { startPlatform } from '../../support/platform.ts';
@@ -337,5 +337,16 @@ t.test('the controller', NEEDS_CONTROLLERS, async (t) => {
     t.equal((await controller.stop('SIGINT')).code, 0);
     const lease = '/apis/coordination.k8s.io/v1/namespaces/paasgate-system/leases/paasgate-controller';
     t.equal((await cluster.must('GET', lease)).spec.holderIdentity, '');
+  });
+
+  await t.test('what is taken out of the settings is removed', async (t) => {
+    const next = await startController(cluster);
+    t.teardown(() => next.stop());
+    const left = async () => {
+      const { labels, annotations } = (await get(namespace('drift-home'))).metadata;
+      const objects = await cluster.mustKubectl(['-n', 'drift-home', 'get', 'limits,netpol', '--output=name']);
+      return [labels.tier, annotations.contact, objects, labels['pod-security.kubernetes.io/enforce']];
+    };
+    await becomes(t, left, [undefined, undefined, '', 'baseline'], 'only the defaults are left');
   });
 });
