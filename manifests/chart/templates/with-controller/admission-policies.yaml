@@ -79,8 +79,8 @@ spec:
       reason: Forbidden
     # RBAC alone would also let it bind any role whose rights it holds, such as its own.
     - expression: >-
-        request.resource.resource != 'rolebindings' || object == null || object.roleRef.kind == 'ClusterRole' &&
-        authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').name(object.roleRef.name).check('bind').allowed()
+        request.resource.resource != 'rolebindings' || object == null || dyn(object).roleRef.kind == 'ClusterRole' &&
+        authorizer.group('rbac.authorization.k8s.io').resource('clusterroles').name(dyn(object).roleRef.name).check('bind').allowed()
       message: the controller may bind only the roles that the ClusterRole paasgate-controller lists
       reason: Forbidden
 ---
@@ -116,9 +116,9 @@ spec:
       reason: Forbidden
     - expression: >-
         object == null || (request.resource.resource == 'clusterrolebindings'
-          ? object.roleRef.name == request.name
-          : !has(object.aggregationRule) && object.metadata.?labels.orValue({}).all(key, key == 'app.kubernetes.io/managed-by') &&
-            object.rules.all(rule, size(rule.?resourceNames.orValue([])) > 0 &&
+          ? dyn(object).roleRef.name == request.name
+          : !has(dyn(object).aggregationRule) && object.metadata.?labels.orValue({}).all(key, key == 'app.kubernetes.io/managed-by') &&
+            dyn(object).rules.all(rule, size(rule.?resourceNames.orValue([])) > 0 &&
               rule.resources in [['paas'], ['namespaces']] && rule.verbs == ['get', 'list', 'watch']))
       message: the controller may grant nothing cluster-wide but to read a Paas and its namespaces by name
       reason: Forbidden
