@@ -16,7 +16,8 @@ export const PER_TENANT = 10;
 export const CLAIM_GROUP = 3000;
 const STAGES = ['dev', 'test', 'accept', 'prod', 'tools', 'data', 'batch', 'edge', 'sandbox', 'preview'];
 
-export const tenantName = (tenant: number) => `team-${tenant.toString(36)}x`;
+/** With no hyphen, so that a PaasNS has no possible rival, and is answered from the cache. */
+export const tenantName = (tenant: number) => `team${tenant.toString(36)}x`;
 export const homeOf = (tenant: number) => `${tenantName(tenant)}-${STAGES[tenant % PER_TENANT]}`;
 
 export const STORAGE = [csiDriver('disk.example.com', 'File'), storageClass('disk', 'disk.example.com')];
