@@ -32,6 +32,12 @@ export async function startReplicas(cluster: Cluster, options: WebhookOptions = 
       replicas[index] = next;
       return exited;
     },
+    /** Kills one. Until its successor is ready, the Service leads to the other. */
+    async kill(index: number) {
+      await replicas[index].stop('SIGKILL');
+      replicas[index] = replicas[1 - index];
+      replicas[index] = await launch();
+    },
     async stop() {
       service.close();
       await Promise.all(replicas.map((replica) => replica.stop()));

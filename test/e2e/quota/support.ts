@@ -87,7 +87,7 @@ export type Team = Awaited<ReturnType<typeof createTeam>>;
 /** Follows every revision of a team's quotas, and keeps the largest sum of the slices of each resource. */
 export async function watchSlices(cluster: Cluster, name: string) {
   const path = `/api/v1/resourcequotas?labelSelector=paasgate.io/quota-of=${name}`;
-  const url = `${cluster.url}${path}&watch=true&resourceVersion=0`;
+  const url = `${cluster.url}${path}&watch=true&resourceVersion=0&timeoutSeconds=604800`;
   const [response] = await once(get(url, { agent: agentFor(cluster.admin) }), 'response');
   const quotas = new Map<string, object>();
   const watch = {

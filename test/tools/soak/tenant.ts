@@ -1,28 +1,25 @@
 // One tenant's work, and the model of it: each step knows from what the tenant has done which verdict is right.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '../../support/cluster.ts';
-import { claim, collectionOf, namespace, paas, paasNs, pathOf, pod } from '../../support/objects.ts';
+import { claim, namespace, paas, paasNs, pathOf, pod } from '../../support/objects.ts';
 import { eventually } from '../../support/processes.ts';
+import { type Expect, FOR_REAL, insistOn, PATIENCE_MS, WATCH_LAG_MS } from './trial.ts';
 
-/** A healthy watch brings a change far sooner. Until then a cache may still allow what the change forbids. */
-const WATCH_LAG_MS = 1000;
-
-/** Creates the object, counts its verdict against the expected one, and says whether they agree. */
-export type Expect = (expected: string, object: object, query?: string) => Promise<boolean>;
-const FOR_REAL = '';
+/** A name stays reserved for this long, also when its PaasNS is gone. */
+const RESERVED_MS = 10_000;
 
 export function stepsOf(cluster: Cluster, name: string, expect: Expect) {
   const home = `${name}-app`;
-  /** Repeats a write through any outage. An attempt whose answer was lost may have worked. */
-  const insist = (method: string, path: string, body?: object) =>
-    eventually(async () => {
-      const { status } = await cluster.request(method, path, body);
-      return status < 300 || status === { POST: 409, DELETE: 404 }[method];
-    }, 120_000);
-  const add = (object) => insist('POST', collectionOf(object), object);
-  const remove = (object) => insist('DELETE', pathOf(object));
+  const { insist, add, remove } = insistOn(cluster);
+  const turnedAway: { rival: object; until: number }[] = [];
   const setGroup = (value: object | null) => insist('PATCH', pathOf(paas(name)), { spec: { groups: { ops: value } } });
   const runAs = (runAsGroup: number) => ({ securityContext: { runAsUser: 1000, runAsGroup } });
+  /** The label is what the hold selects a claim by. */
+  const untilRecorded = (object, group: number) =>
+    eventually(async () => {
+      const { annotations, labels } = (await cluster.must('GET', pathOf(object))).metadata;
+      return annotations['paasgate.io/fs-group'] === String(group) && labels['paasgate.io/has-group'];
+    }, PATIENCE_MS);
 
   return [
     async function plainVerdicts(id: number) {
@@ -51,11 +48,13 @@ export function stepsOf(cluster: Cluster, name: string, expect: Expect) {
       await sleep(WATCH_LAG_MS);
       await expect('unknown-group', user);
     },
-    async function rivalsCollide() {
-      const [rival, own] = [paas(`${name}-b`, { namespaces: ['c'] }), paasNs(`${home}/b-c`)];
+    async function rivalsCollide(id: number) {
+      const [rival, own] = [paas(`${name}-b`, { namespaces: [`c${id}`] }), paasNs(`${home}/b-c${id}`)];
+      await expect('allowed', rival);
       if (await expect('allowed', own, FOR_REAL)) await expect('namespace-already-claimed', rival);
       await remove(own);
-      await expect('allowed', rival);
+      turnedAway.push({ rival, until: Date.now() + RESERVED_MS + WATCH_LAG_MS });
+      while (turnedAway[0]?.until < Date.now()) await expect('allowed', turnedAway.shift().rival);
     },
     async function claimKeepsItsFirstGroup(id: number) {
       const group = 3000 + id;
@@ -64,10 +63,9 @@ export function stepsOf(cluster: Cluster, name: string, expect: Expect) {
       await add(fresh);
       if (await expect(String(group), first, FOR_REAL)) {
         await expect(String(group), pod(`${home}/second`, [`c${id}`], runAs(1)));
-        await eventually(async () => {
-          const { annotations } = (await cluster.must('GET', pathOf(fresh))).metadata;
-          return annotations['paasgate.io/fs-group'] === String(group);
-        }, 120_000);
+        await untilRecorded(fresh, group);
+        await eventually(() => cluster.mustKubectl(['replace', '-f', '-'], JSON.stringify(fresh)), PATIENCE_MS);
+        await untilRecorded(fresh, group);
       }
       await remove(first);
       await remove(fresh);
