@@ -85,7 +85,11 @@ export class Trial {
       this.breakThings(stage),
       this.sampleMemory(veteran),
       ...stage.workers.map(work),
-    ]);
+    ]).catch((error) => {
+      this.say(`stuck: ${error.message}`);
+      for (const replica of stage.service.replicas) console.error(replica.program.output.stderr.slice(-4000));
+      throw error;
+    });
     const bugs = await veteran.metric('paasgate_review_failures_total', { cause: 'bug' });
     const { right, wrong, failed } = this.tally;
     // The first quarter is the warm-up.
