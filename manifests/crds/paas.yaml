@@ -69,7 +69,6 @@ spec:
                   items: { type: string }
                   additionalProperties:
                     type: object
-                    default: {}
                     properties:
                       groups: { type: array, items: { type: string } }
                       secrets: *secrets
