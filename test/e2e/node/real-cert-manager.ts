@@ -70,12 +70,17 @@ async function startCertManager() {
   return [webhook, launch('controller', alone), launch('cainjector', alone, '--metrics-listen-address=0')];
 }
 
-/** The different CAs that paasgate's webhooks have, by serial number. */
+/** The different bundles that paasgate's webhooks have, each as the serial numbers of its CAs. */
 async function injected() {
   const selector = '--selector=app.kubernetes.io/name=paasgate';
   const { items } = JSON.parse(await cluster.mustKubectl(['get', CONFIGURATIONS, selector, '--output=json']));
   const bundles = items.flatMap(({ webhooks }) => webhooks.map(({ clientConfig }) => clientConfig.caBundle));
-  return [...new Set(bundles.map((bundle) => bundle && new X509Certificate(atob(bundle)).serialNumber))];
+  const serialsIn = (bundle = '') =>
+    atob(bundle)
+      .match(/-+BEGIN[^]+?END CERTIFICATE-+/g)
+      ?.map((pem) => new X509Certificate(pem).serialNumber)
+      .join();
+  return [...new Set(bundles.map(serialsIn))];
 }
 
 /** Asks for a renewal as cmctl does. Returns the serial number of the new certificate. */
@@ -125,8 +130,8 @@ await t.test('it renews the certificate and the CA, and no request fails', async
     await renewAndServe();
     await renew('paasgate-controller', 'paasgate-controller-tls');
     await t.resolves(
-      eventually(async () => (await injected()).join() === next),
-      'a renewed CA is injected',
+      eventually(async () => (await injected()).every((serials) => serials.includes(next))),
+      'a renewed CA joins every bundle',
     );
   });
   const restarts = (await replicas(cluster)).map(({ status }) => status.containerStatuses[0].restartCount);
