@@ -5,4 +5,4 @@ kind: Component
 images:
   - name: paasgate
     newName: paasgate
-    newTag: '0.1.0'
+    newTag: '0.2.0'
