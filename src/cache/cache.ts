@@ -1,8 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { UnavailableError } from '../common/errors.ts';
-import { msUntil } from '../common/timing.ts';
 import type { Client } from '../kube/client.ts';
 import { Informer } from '../kube/informer.ts';
 import type { Named } from '../kube/store.ts';
@@ -41,13 +38,6 @@ export class Cache {
 
   isCurrent(kinds: readonly KindName[]): boolean {
     return kinds.every((kind) => this.informers.get(kind)?.isCurrent);
-  }
-
-  /** Resolves when the kind's watch is known to be alive. Throws UnavailableError if that is not so by the deadline. */
-  async proveAlive(kind: KindName, deadline: number): Promise<void> {
-    const late = sleep(msUntil(deadline) * 0.9, 'late', { ref: false });
-    if ((await Promise.race([this.informers.get(kind)?.proveAlive(), late])) !== 'late') return;
-    throw new UnavailableError(`cannot watch ${KINDS[kind].plural}`);
   }
 
   /** The version that is served, if that is known for sure. */

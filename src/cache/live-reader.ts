@@ -7,7 +7,7 @@ import type { Named } from '../kube/store.ts';
 import { UnavailableError } from '../common/errors.ts';
 import { groupBy } from '../common/group-by.ts';
 import type { Cache } from './cache.ts';
-import { KINDS, POD_KINDS } from './kinds.ts';
+import { type KindName, KINDS, POD_KINDS } from './kinds.ts';
 import { type Answer, keyOfQuery, LiveFacts, type Query } from './live-facts.ts';
 
 /** Past this many look-ups of one kind, one list is cheaper. That bounds the calls for any one request. */
@@ -62,6 +62,12 @@ export class LiveReader {
         await sleep(pauseMs);
       }
     }
+  }
+
+  /** Resolves when the cache has every change to this kind from before the call. */
+  async catchUp(asker: Asker, kind: KindName): Promise<void> {
+    const call = async (signal: AbortSignal): Promise<void> => this.cache.informers.get(kind)?.catchUp(signal);
+    await this.call(asker, `watch ${KINDS[kind].plural}`, call, `watch/${kind}`);
   }
 
   private ask(query: Query, asker: Asker): Promise<Answer> {

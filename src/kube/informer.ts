@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
-import { deferred, pause } from '../common/timing.ts';
+import { pause } from '../common/timing.ts';
 import { type Client, ApiError, hasStatus } from './client.ts';
 import { backoffMs } from './backoff.ts';
 import { latestRevision, list, type Listing, pathOf, type Resource, servedVersion } from './resource.ts';
@@ -27,8 +27,9 @@ const DEFAULT_TIMING: Timing = { watchSeconds: 15, graceMs: 5000, absentMs: 5000
 const SHORTEST_WATCH_MS = 900;
 /** The first watch after a failure is short, since reviews read live until it ends. A replay takes far less. */
 const CATCH_UP_SECONDS = 3;
-/** A watch that was heard from within this time counts as alive, and is not replaced. */
-const JUST_NOW_MS = 50;
+/** A new watch sends what it has at once. One that then stays quiet for this many turns has nothing more. */
+const QUIET_TURNS = 5;
+const TURN_MS = 5;
 /** Small pages hold up no review for long, and are garbage before the collector would move them to the old generation. */
 const PAGE_SIZE = 100;
 
@@ -48,7 +49,6 @@ export class Informer<Item extends Named> {
   private readonly listHandlers: (() => void)[] = [];
   /** Ends the watch that is open, so that the next begins at once. */
   private renewal: AbortController | undefined;
-  private opened: { promise: Promise<void>; resolve(): void } | undefined;
 
   constructor(
     private readonly client: Client,
@@ -68,13 +68,20 @@ export class Informer<Item extends Named> {
   }
 
   /**
-   * Resolves when the watch is known to be alive. A quiet watch looks like one that a firewall has forgotten, so it is
-   * replaced by a new one from the same position, which begins with whatever the old one kept back.
+   * Resolves when the store has every change from before the call. A busy watch shows that by passing the present
+   * revision. A quiet one looks like one that a firewall has forgotten, so a new one goes on from its position.
    */
-  proveAlive(): Promise<void> {
-    if (this.isCurrent && performance.now() - this.heardAt < JUST_NOW_MS) return Promise.resolve();
-    if (this.isCurrent) this.renewal?.abort();
-    return (this.opened ??= deferred()).promise;
+  async catchUp(signal: AbortSignal): Promise<void> {
+    const revision = await latestRevision(this.client, pathOf(this.kind, this.version ?? ''), signal);
+    const { renewal: earlier } = this;
+    for (let quietTurns = 0; !this.isCurrent || Number(this.position?.resourceVersion ?? 0) < revision;) {
+      const { heardAt, isCurrent } = this;
+      if (isCurrent && this.renewal !== earlier && quietTurns >= QUIET_TURNS) return;
+      if (isCurrent && performance.now() - heardAt > QUIET_TURNS * TURN_MS) earlier?.abort();
+      await pause(TURN_MS, signal);
+      if (signal.aborted) throw new ApiError(0, 'the watch is behind');
+      quietTurns = this.heardAt === heardAt ? quietTurns + 1 : 0;
+    }
   }
 
   /** Resolves when `signal` aborts, and never rejects. */
@@ -136,8 +143,6 @@ export class Informer<Item extends Named> {
         if (!this.isCurrent) return;
         this.renewal = renewal;
         this.hear();
-        this.opened?.resolve();
-        this.opened = undefined;
       },
       onEvent: ({ type, object }) => {
         if (type === 'DELETED') store.delete(kind.read(object as never));

@@ -126,16 +126,16 @@ export class PodHandler implements Handler {
     const restsOnHistory = (result?: PodResult): boolean =>
       !request.dryRun && firstGroupClaims(result).some(({ volumeName }) => volumeName !== undefined);
 
-    for (let [result, isWatchProven] = [cached, false]; ;) {
-      if (!isWatchProven && restsOnHistory(result)) {
-        await cache.proveAlive('pendingPods', deadline);
-        isWatchProven = true;
+    for (let [result, hasCaughtUp] = [cached, false]; ;) {
+      if (!hasCaughtUp && restsOnHistory(result)) {
+        await live.catchUp(asker, 'pendingPods');
+        hasCaughtUp = true;
       }
       result = await images.settle(() => live.confirm(asker, (facts) => this.decide(review, facts)));
       const waitMs = this.awaitsClaim(result) ? claimWaits.shift() : undefined;
       // Half of the time stays for the reads that follow a wait.
       if (waitMs !== undefined && waitMs < msUntil(deadline) / 2) await sleep(waitMs);
-      else if (!isWatchProven && restsOnHistory(result)) continue;
+      else if (!hasCaughtUp && restsOnHistory(result)) continue;
       else if (request.dryRun || (await reserveFirstGroup(result, asker, this.services))) return result;
       else await sleep(RIVAL_WAIT_MS);
     }

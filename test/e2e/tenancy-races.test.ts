@@ -1,6 +1,5 @@
-// Rival claims on one name, and batches, through the real API server. PAIRS=number sets how many races are run.
+// Rival claims on one name, through the real API server. PAIRS=number sets how many races are run.
 import { setTimeout as sleep } from 'node:timers/promises';
-import pMap from 'p-map';
 import t from 'tap';
 import { RESERVED_MS } from '../../src/policy/tenancy/ledger.ts';
 import { startApiProxy } from '../support/api-proxy.ts';
@@ -20,7 +19,7 @@ const patiently = () => ({ timeoutSeconds: Number(process.env.WEBHOOK_TIMEOUT ??
 
 const cluster = await startCluster();
 await installPaasCrds(cluster);
-for (const name of ['two', 'two-b', 'one', 'one-b', 'lag', 'lag-b', 'team', 'team-a', 'past', 'past-b'])
+for (const name of ['two', 'two-b', 'one', 'one-b', 'lag', 'lag-b', 'past', 'past-b'])
   await create(cluster, paas(name, { namespaces: ['home'] }), namespace(`${name}-home`, name));
 const proxy = await startApiProxy(cluster);
 const settings = { fsGroup: { mode: 'off' } };
@@ -102,22 +101,7 @@ t.test('on two replicas, exactly one of two rivals passes', async (t) => {
     );
 });
 
-t.test('batches pass whole, and a rival needs no list of all PaasNS', async (t) => {
-  // The API server opens a connection for each review in flight, and a busy machine cannot shake 1,000 hands in the 10
-  // seconds that it allows. `make bench-tenancy` sends each batch all at once.
-  const verdictsOn = async (objects) => [...new Set(await pMap(objects, store, { concurrency: 100 }))];
-  proxy.calls.length = 0;
-  t.strictSame(await verdictsOn(times(300, (i) => paas(`team-new${i}`, { namespaces: ['dev', 'prod'] }))), ['allowed']);
-  t.strictSame(await verdictsOn(times(1000, (i) => paasNs(`team-a-home/n${i}`))), ['allowed']);
-  for (const replica of service.replicas)
-    await eventually(async () => (await replica.metric('paasgate_cache_objects', { resource: 'paasns' })) > 1000);
-  await create(cluster, namespace('team-a-n0', 'team-a'));
-  t.match(await store(paasNs('team-home/a-n0')), CLAIMED);
-  t.equal(await store(paasNs('team-home/a-free')), 'allowed');
-  t.strictSame(listsOfAllPaasNs(), []);
-});
-
-t.test("nor does a name that a rival's batch may have had", async (t) => {
+t.test("a name that a rival's batch may have had needs no list of all PaasNS", async (t) => {
   const time = Date.now() - RESERVED_MS;
   const annotations = { 'paasgate.io/ledger': `past-b/* ${time}\npast-b/@home ${time}` };
   await cluster.must('POST', LEASES, { metadata: { name: 'namespaces-past', annotations } });

@@ -26,6 +26,7 @@ export async function startApiProxy(cluster: Cluster) {
   const sockets = new Set<Socket>();
   const lastCalls = new WeakMap<Socket, Call>();
   const silenced = new WeakSet<Socket>();
+  const delays = new WeakMap<Socket, number>();
 
   const server = createServer({ cert: readFileSync(tls.cert), key: readFileSync(tls.key) }, (incoming, outgoing) => {
     const { method, url, headers, socket } = incoming;
@@ -37,9 +38,11 @@ export async function startApiProxy(cluster: Cluster) {
     if (fault) return outgoing.writeHead(fault, fault === 429 ? { 'retry-after': '1' } : {}).end();
     const upstream = request(cluster.url + url, { method, headers, agent }, (answer) => {
       outgoing.writeHead(answer.statusCode, answer.headers).flushHeaders();
+      const pass = (step: () => unknown) =>
+        silenced.has(socket) || (delays.has(socket) ? setTimeout(step, delays.get(socket)) : step());
       answer
-        .on('data', (chunk) => silenced.has(socket) || outgoing.write(chunk))
-        .on('end', () => silenced.has(socket) || outgoing.end())
+        .on('data', (chunk) => pass(() => outgoing.write(chunk)))
+        .on('end', () => pass(() => outgoing.end()))
         .on('error', () => socket.destroy());
     });
     upstream.on('error', () => socket.destroy());
@@ -73,6 +76,10 @@ export async function startApiProxy(cluster: Cluster) {
     /** The watches that are open now carry nothing more, while other calls work: the caches lag. */
     stallWatches() {
       proxy.silence((lastCall) => lastCall.isWatch);
+    },
+    /** The watches that are open now stay alive, and bring each change this much later. */
+    delayWatches(ms: number) {
+      for (const socket of sockets) if (lastCalls.get(socket)?.isWatch) delays.set(socket, ms);
     },
     stop() {
       proxy.cut();

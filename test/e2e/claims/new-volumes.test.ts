@@ -177,10 +177,24 @@ t.test('new volumes', NEEDS_CONTROLLERS, async (t) => {
     await eventually(async () => (await app('default/hidden', '?dryRun=All')).fsGroup);
     proxy.silence(({ url, isWatch }) => isWatch && url.includes('Pending'));
     await fill('default/hidden');
-    await eventually(
-      async () => (await webhook.metric('paasgate_cache_age_seconds', { resource: 'pendingpods' })) > 0.1,
-    );
     t.match(await app('default/hidden'), spared('Pod hidden-job has had it'));
+  });
+
+  await t.test('nor does a busy watch that is behind', async (t) => {
+    await provisioned('default/behind');
+    await eventually(async () => (await app('default/behind', '?dryRun=All')).fsGroup);
+    const pending = () => webhook.metric('paasgate_cache_objects', { resource: 'pendingpods' });
+    const before = await pending();
+    proxy.delayWatches(1000);
+    let isOver = false;
+    const churn = (async () => {
+      for (let index = 0; !isOver; index++) await create(cluster, pod(`default/busy-${index}`, []));
+    })();
+    await eventually(async () => (await pending()) > before + 5);
+    await fill('default/behind');
+    t.match(await app('default/behind'), { fsGroup: undefined, reason: /Pod behind-job/ });
+    isOver = true;
+    await churn;
   });
 
   await untilReconciled(cluster, webhook);
