@@ -2,6 +2,8 @@
 export class InputError extends Error {}
 
 export function messageOf(error: unknown): string {
+  // Node reports a host whose addresses all fail as an AggregateError without a message.
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
   return error instanceof Error ? error.message : String(error);
 }
 
