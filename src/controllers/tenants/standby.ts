@@ -14,7 +14,11 @@ export interface Standby {
 }
 
 export function standbyOf(cache: TenantCache, quotas: Quotas): Standby | undefined {
-  const lease = cache.operatorLeases.values().find(({ renewedAt }) => Date.now() - renewedAt < OPERATOR_GONE_MS);
+  const lease = cache.operatorLeases.values().find(({ namespace = '', renewedAt }) => {
+    // A team may make any Lease in its own namespaces, and must not be able to stop the controller with one.
+    const isOfATeam = cache.namespaces.store.get(namespace)?.marks.paas !== undefined;
+    return !isOfATeam && Date.now() - renewedAt < OPERATOR_GONE_MS;
+  });
   if (lease) {
     return {
       reason: 'opr-paas',

@@ -227,6 +227,11 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
     t.equal(await controller.metric('paasgate_controller_writes_total'), writes);
     t.equal(await stateOf('theirs-home'), 'absent');
     await ready(await cluster.must('PATCH', pathOf(paas), { metadata: { finalizers: null } }));
+
+    const ofATeam = { ...lease, metadata: { ...lease.metadata, namespace: 'theirs-home' } };
+    await cluster.mustKubectl(['create', '--as=theirs', '-f', '-'], JSON.stringify(ofATeam));
+    await untilIdle(controller);
+    await t.resolves(ready(...(await create(cluster, team('later')))), "a team's own Lease of that name stops nothing");
   });
 
   await scenario(t, 'a deletion and reinstall of the CRDs', async (t) => {
