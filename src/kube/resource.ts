@@ -67,6 +67,20 @@ export async function list(
   return undefined;
 }
 
+/** Each object, as `kind.read` cuts it down. Throws if the resource is not served, which must not pass for "none". */
+export async function listAll<Item>(
+  client: Client,
+  kind: Resource & { read(object: never): Item },
+  options: ListOptions = {},
+): Promise<Item[]> {
+  const items: Item[] = [];
+  const listing = await list(client, kind, options, (objects) => {
+    for (const object of objects) items.push(kind.read(object as never));
+  });
+  if (!listing) throw new Error(`the API server does not serve ${kind.plural}`);
+  return items;
+}
+
 /** The best version that is served now. */
 export async function servedVersion(
   client: Client,

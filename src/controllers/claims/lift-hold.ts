@@ -1,10 +1,10 @@
 import type { Logger } from 'pino';
 import { KINDS } from '../../cache/kinds.ts';
 import { messageOf } from '../../common/errors.ts';
+import { forAll } from '../../common/for-all.ts';
 import { pause } from '../../common/timing.ts';
 import type { Client } from '../../kube/client.ts';
-import { pathOf } from '../../kube/resource.ts';
-import type { Named } from '../../kube/store.ts';
+import { listAll, pathOf } from '../../kube/resource.ts';
 import { HAS_GROUP_LABEL } from '../../policy/fsgroup/markers.ts';
 
 /** During a rollout the old replicas put the label back, and a watch would race them without pause. */
@@ -22,8 +22,6 @@ export async function keepHoldLifted(client: Client, log: Logger, signal: AbortS
 
 async function removeLabels(client: Client): Promise<void> {
   const call = { method: 'PATCH', body: { metadata: { labels: { [HAS_GROUP_LABEL]: null } } } } as const;
-  const query = { labelSelector: HAS_GROUP_LABEL };
-  for await (const { items } of client.pages<{ metadata: Named }>(pathOf(KINDS.claims, 'v1'), { query })) {
-    for (const { metadata } of items) await client.find(pathOf(KINDS.claims, 'v1', metadata), call);
-  }
+  const labelled = await listAll(client, { ...KINDS.claims, selectors: { labelSelector: HAS_GROUP_LABEL } });
+  await forAll(labelled, (claim) => client.find(pathOf(KINDS.claims, 'v1', claim), call));
 }

@@ -1,12 +1,13 @@
 import { LRUCache } from 'lru-cache';
 import { UnavailableError } from '../../common/errors.ts';
+import { forAll } from '../../common/for-all.ts';
 import { ApiError } from '../../kube/client.ts';
 import { type Amounts, largest, NOTHING } from '../../policy/quota/amounts.ts';
 import { type Application, planLoans, type Shortage } from '../../policy/quota/loans.ts';
 import type { PoolId } from '../../policy/quota/markers.ts';
 import type { QuotaCache } from './cache.ts';
 import { ledgerName, type Quota } from './objects.ts';
-import { forAll, PoolClient } from './pool-client.ts';
+import { PoolClient } from './pool-client.ts';
 
 /**
  * The quota plugin tries a write four times, and holds one of its five workers meanwhile. So once the API server has

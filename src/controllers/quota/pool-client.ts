@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import { forAll } from '../../common/for-all.ts';
 import { type Amounts, formatAmounts } from '../../policy/quota/amounts.ts';
 import { type PoolId, QUOTA_OF, SLICE } from '../../policy/quota/markers.ts';
 import { grantsFor, orphansOf, type Plan, type Pool, shrunk } from '../../policy/quota/pool.ts';
@@ -8,15 +8,6 @@ import { formatGrants, isIn, type Ledger, ledgerName, LEDGERS, type Quota, quota
 
 /** A write that changes nothing makes no revision, so one that only voids a grant changes this annotation. */
 const VOIDED = 'paasgate.io/voided-grant';
-const CONCURRENCY = 16;
-
-/** Acts on all items side by side, also after one has failed. Resolves to false if an action did. */
-export async function forAll<Item>(items: Iterable<Item>, act: (item: Item) => Promise<unknown>): Promise<boolean> {
-  const results = await pMap(items, act, { concurrency: CONCURRENCY, stopOnError: false }).catch((error: unknown) => {
-    throw (error as AggregateError).errors[0];
-  });
-  return !results.includes(false);
-}
 
 /**
  * The steps that move slack within one pool, for the lender and the reconciler alike: shrink, then grant, then raise.

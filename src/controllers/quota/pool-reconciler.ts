@@ -1,3 +1,4 @@
+import { forAll } from '../../common/for-all.ts';
 import { hasStatus } from '../../kube/client.ts';
 import { pathOf } from '../../kube/resource.ts';
 import {
@@ -15,7 +16,7 @@ import { ceilingOf, type Pool } from '../../policy/quota/pool.ts';
 import { planSpread } from '../../policy/quota/spread.ts';
 import type { QuotaPool } from '../tenants/quotas.ts';
 import { formatGrants, hardPatch, isIn, labelsOf, ledgerName, type Quota, quotaName, QUOTAS } from './objects.ts';
-import { forAll, type PoolClient } from './pool-client.ts';
+import type { PoolClient } from './pool-client.ts';
 
 /** After so many lost races a step is left to the next reconcile, which the winner's write brings about. */
 const MAX_TRIES = 4;

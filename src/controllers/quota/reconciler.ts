@@ -1,5 +1,6 @@
 import type { V1Namespace } from '@kubernetes/client-node';
 import { messageOf } from '../../common/errors.ts';
+import { forAll } from '../../common/for-all.ts';
 import { quote } from '../../common/text.ts';
 import { hasStatus } from '../../kube/client.ts';
 import { formatAmounts, fromResourceList, largest, toResourceList } from '../../policy/quota/amounts.ts';
@@ -10,7 +11,7 @@ import { MANAGED_BY } from '../../policy/tenancy/model.ts';
 import type { QuotaPool, Quotas, QuotaState } from '../tenants/quotas.ts';
 import type { QuotaCache } from './cache.ts';
 import { hardPatch, isIn, type Quota, quotaName, type Stored } from './objects.ts';
-import { forAll, PoolClient } from './pool-client.ts';
+import { PoolClient } from './pool-client.ts';
 import { PoolReconciler, tryAgain } from './pool-reconciler.ts';
 import { SpreadTimer } from './spread-timer.ts';
 

@@ -1,6 +1,6 @@
 import type { Call, Client } from '../../kube/client.ts';
 import type { Kind } from '../../kube/informer.ts';
-import { list, pathOf, type Resource, type Scope } from '../../kube/resource.ts';
+import { listAll, pathOf, type Resource, type Scope } from '../../kube/resource.ts';
 import type { Named } from '../../kube/store.ts';
 
 /** How many namespaces of one Paas are worked on at a time. */
@@ -17,14 +17,8 @@ export class Api {
     private readonly onWrite: (plural: string) => void,
   ) {}
 
-  /** Throws if the resource is not served, so that this never passes for "there are none". */
-  async list<Item extends Named>(resource: Kind<Item>, scope: Scope = {}): Promise<Item[]> {
-    const objects: Item[] = [];
-    const listing = await list(this.client, resource, { ...scope, signal: this.signal }, (page) => {
-      for (const object of page) objects.push(resource.read(object as never));
-    });
-    if (!listing) throw new Error(`the API server does not serve ${resource.plural}`);
-    return objects;
+  list<Item extends Named>(kind: Kind<Item>, scope: Scope = {}): Promise<Item[]> {
+    return listAll(this.client, kind, { ...scope, signal: this.signal });
   }
 
   /** A server-side apply that takes over fields from other managers. */

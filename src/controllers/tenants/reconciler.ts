@@ -1,4 +1,4 @@
-import pMap from 'p-map';
+import { forAll } from '../../common/for-all.ts';
 import { keyOf } from '../../kube/store.ts';
 import { notProvidedTo } from '../../policy/provisioning/not-provided.ts';
 import type { PaasConfigSpec, PaasSpec } from '../../policy/provisioning/objects.schema.ts';
@@ -7,7 +7,7 @@ import { type Problem, requestsOf } from '../../policy/provisioning/requests.ts'
 import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
 import { type Total, totalsOf } from '../../policy/provisioning/totals.ts';
 import { namespaceFor } from '../../policy/tenancy/naming.ts';
-import { type Api, CONCURRENCY } from './api.ts';
+import type { Api } from './api.ts';
 import type { TenantCache } from './cache.ts';
 import { Contents } from './contents.ts';
 import type { StoredNamespace, StoredPaas } from './kinds.ts';
@@ -85,11 +85,11 @@ export class TenantReconciler {
     const [quota] = await Promise.all([
       quotas.reconcile(name, pools, api.signal).catch(note),
       this.syncReaders(name, readers).catch(note),
-      pMap(living, guard, { concurrency: CONCURRENCY }),
+      forAll(living, guard),
     ]);
     const grant = (outcome: Living): Promise<void> =>
       this.grant(outcome, contents, quota?.inForce.has(outcome.name) ?? false);
-    await pMap(living, grant, { concurrency: CONCURRENCY });
+    await forAll(living, grant);
 
     const problem = errors.length > 0 ? failure(errors[0]) : quotaProblem(quota);
     const status = paasStatus(tenant, outcomes, {
@@ -137,7 +137,7 @@ export class TenantReconciler {
       await this.sync('roleBindings', name, []).catch(note);
     };
     await Promise.all([
-      pMap(outcomes, revoke, { concurrency: CONCURRENCY }),
+      forAll(outcomes, revoke),
       this.syncReaders(paas, { clusterRoles: [], clusterRoleBindings: [] }).catch(note),
       quotas.reconcile(paas, undefined, api.signal).catch(note),
       report(outcomes).catch(note),
@@ -160,7 +160,7 @@ export class TenantReconciler {
         const status = paasNsStatus(namespace, problem && about(decisive.name, problem), paasNs.notProvided);
         await statuses.write(paas, 'paasNs', paasNs, status);
       };
-      await pMap(all, write, { concurrency: CONCURRENCY, stopOnError: false });
+      await forAll(all, write);
     };
   }
 
