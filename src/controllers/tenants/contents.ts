@@ -3,7 +3,7 @@ import { membersOf, RBAC_GROUP, readerRules, subjectsByRole } from '../../policy
 import { limitsUnder } from '../../policy/provisioning/limit-range.ts';
 import type { PaasConfigSpec, PaasSpec } from '../../policy/provisioning/objects.schema.ts';
 import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
-import type { Total } from '../../policy/provisioning/totals.ts';
+import type { ResourceList } from '../../policy/quota/amounts.ts';
 import { type Marks, parseGroups } from './marks.ts';
 import { type Desired, desired } from './objects.ts';
 
@@ -18,7 +18,7 @@ export function paasOfReaderRole(name: string): string {
 export class Contents {
   readonly networkPolicies: Desired[];
   private readonly bindings = new Map<string | undefined, Desired[]>();
-  private readonly limits = new Map<Total, Desired[]>();
+  private readonly limits = new Map<ResourceList, Desired[]>();
 
   constructor(
     private readonly paas: string,
@@ -39,7 +39,7 @@ export class Contents {
     return bindings;
   }
 
-  limitRanges(total: Total): Desired[] {
+  limitRanges(total: ResourceList): Desired[] {
     const known = this.limits.get(total);
     if (known) return known;
     const limits = limitsUnder(total, this.settings);

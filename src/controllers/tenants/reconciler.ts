@@ -5,7 +5,8 @@ import type { PaasConfigSpec, PaasSpec } from '../../policy/provisioning/objects
 import { stampHolds } from '../../policy/provisioning/release.ts';
 import { type Problem, requestsOf } from '../../policy/provisioning/requests.ts';
 import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
-import { type Total, totalsOf } from '../../policy/provisioning/totals.ts';
+import { totalsOf } from '../../policy/provisioning/totals.ts';
+import type { ResourceList } from '../../policy/quota/amounts.ts';
 import { namespaceFor } from '../../policy/tenancy/naming.ts';
 import type { Api } from './api.ts';
 import type { TenantCache } from './cache.ts';
@@ -101,7 +102,7 @@ export class TenantReconciler {
     return resultOf(outcomes, errors);
   }
 
-  private async guard(outcome: Outcome, contents: Contents, total: Total): Promise<void> {
+  private async guard(outcome: Outcome, contents: Contents, total: ResourceList): Promise<void> {
     const note = (error: unknown): void => void (outcome.error ??= error);
     await Promise.all([
       this.sync('limitRanges', outcome.name, contents.limitRanges(total)).catch(note),
@@ -191,7 +192,11 @@ function configOf({ paasConfigs }: TenantCache): { spec: PaasConfigSpec | undefi
 }
 
 /** A released namespace counts against the Paas's own total. */
-function poolsOf(totals: Map<string | undefined, Total>, { requests }: Tenant, outcomes: Outcome[]): QuotaPool[] {
+function poolsOf(
+  totals: Map<string | undefined, ResourceList>,
+  { requests }: Tenant,
+  outcomes: Outcome[],
+): QuotaPool[] {
   const namespaces = outcomes.flatMap(({ name, stored, isNew = false }) =>
     stored ? { name, terminating: stored.terminating, isNew } : [],
   );

@@ -8,11 +8,11 @@ import type {
   V1StorageClass,
 } from '@kubernetes/client-node';
 import { shared } from '../../common/shared.ts';
+import { sizeOf } from '../quantity.ts';
 import type { ClaimUser } from './claim-user.ts';
 import { type Driver, driverNamed, fillingMark, fillingParameter, writableVolumes } from './drivers.ts';
 import { CHANGED_ANNOTATION, GROUP_ANNOTATION, HAS_GROUP_LABEL, INJECT_LABEL } from './markers.ts';
 import { type OpenShiftIds, readOpenShiftIds } from './openshift.ts';
-import { bytesOf } from './quantity.ts';
 import { driverOfProvisioner, type Source, sourceOf } from './sources.ts';
 
 /** What a claim asks for, or a PersistentVolume offers. */
@@ -119,7 +119,7 @@ export function readClaim({ metadata = {}, spec = {} }: V1PersistentVolumeClaim)
     className: shared(annotations[BETA_CLASS] ?? spec.storageClassName),
     accessModes: shared([...new Set(spec.accessModes)]),
     isBlock: spec.volumeMode === 'Block',
-    bytes: bytesOf(spec.resources?.requests?.storage),
+    bytes: sizeOf(spec.resources?.requests?.storage),
     group: annotations[GROUP_ANNOTATION],
     groupChangedAt: annotations[CHANGED_ANNOTATION],
     hasGroupLabel: metadata.labels?.[HAS_GROUP_LABEL] !== undefined,
@@ -152,7 +152,7 @@ export function readPersistentVolume({ metadata = {}, spec = {} }: V1PersistentV
     className: shared(annotations[BETA_CLASS] ?? spec.storageClassName),
     accessModes: shared(spec.accessModes ?? []),
     isBlock: spec.volumeMode === 'Block',
-    bytes: bytesOf(spec.capacity?.storage),
+    bytes: sizeOf(spec.capacity?.storage),
     source: shared(sourceOf(spec)?.source),
     isProvisioned: 'pv.kubernetes.io/provisioned-by' in annotations,
     claim: claimRef && `${claimRef.namespace ?? ''}/${claimRef.name ?? ''}`,

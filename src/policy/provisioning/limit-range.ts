@@ -1,5 +1,6 @@
 // A quota on CPU or memory refuses every Pod that does not name that amount, unless a LimitRange fills it in.
-import { bytesOf as amountOf } from '../fsgroup/quantity.ts';
+import { sizeOf } from '../quantity.ts';
+import type { ResourceList } from '../quota/amounts.ts';
 import type { Limit, NamespaceSettings } from './settings.ts';
 
 const DEFAULTS = [
@@ -10,7 +11,7 @@ const DEFAULTS = [
 const CONTAINERS_THAT_FIT = 4;
 
 /** The limits of the settings, with a default added for each amount that the quota demands and they leave open. */
-export function limitsUnder(total: Readonly<Record<string, string>>, { limitRange }: NamespaceSettings): Limit[] {
+export function limitsUnder(total: ResourceList, { limitRange }: NamespaceSettings): Limit[] {
   const given = limitRange.limits.find(({ type }) => type === 'Container');
   const container: Limit = { type: 'Container', ...given };
   for (const defaults of DEFAULTS) {
@@ -25,7 +26,7 @@ export function limitsUnder(total: Readonly<Record<string, string>>, { limitRang
 
 function missingDefaults(
   { resource, unit, ...usual }: (typeof DEFAULTS)[number],
-  total: Readonly<Record<string, string>>,
+  total: ResourceList,
   given: Limit,
 ): { limit?: string | number; request?: string } {
   const [limitTotal, requestTotal] = [total[`limits.${resource}`], total[`requests.${resource}`] ?? total[resource]];
@@ -33,7 +34,7 @@ function missingDefaults(
   // The API server derives a default limit from `max`, and a default request from that limit or from `min`.
   if ((limitTotal ?? requestTotal) === undefined || (amountIn('default') ?? amountIn('max'))) return {};
   const fitting = (most: number, quota: string | undefined): number => {
-    const share = quota === undefined ? most : amountOf(quota) / amountOf(`1${unit}`) / CONTAINERS_THAT_FIT;
+    const share = quota === undefined ? most : sizeOf(quota) / sizeOf(`1${unit}`) / CONTAINERS_THAT_FIT;
     return Math.max(1, Math.min(most, Math.round(share)));
   };
   const limit = fitting(usual.limit, limitTotal);
@@ -41,7 +42,7 @@ function missingDefaults(
   const floor = amountIn('defaultRequest') ?? amountIn('min');
   return {
     ...(limitTotal !== undefined && {
-      limit: amountOf(floor) > amountOf(`${limit}${unit}`) ? floor : `${limit}${unit}`,
+      limit: sizeOf(floor) > sizeOf(`${limit}${unit}`) ? floor : `${limit}${unit}`,
     }),
     ...(!amountIn('defaultRequest') && { request: floor === undefined ? `${request}${unit}` : String(floor) }),
   };

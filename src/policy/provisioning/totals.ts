@@ -1,11 +1,14 @@
+import type { ResourceList } from '../quota/amounts.ts';
 import type { Paas } from '../tenancy/model.ts';
 import type { PaasConfigSpec, PaasSpec, Quantities } from './objects.schema.ts';
 
-export type Total = Readonly<Record<string, string>>;
-
 /** The Paas's own quota, under the key undefined, and then that of each capability which has one. */
-export function totalsOf(paas: Paas, spec: PaasSpec, config: PaasConfigSpec = {}): Map<string | undefined, Total> {
-  const totals = new Map<string | undefined, Total>([[undefined, asText(spec.quota)]]);
+export function totalsOf(
+  paas: Paas,
+  spec: PaasSpec,
+  config: PaasConfigSpec = {},
+): Map<string | undefined, ResourceList> {
+  const totals = new Map<string | undefined, ResourceList>([[undefined, asText(spec.quota)]]);
   for (const name of [...paas.capabilities].sort()) {
     const total = asText({ ...config.capabilities?.[name]?.quotas?.defaults, ...spec.capabilities?.[name]?.quota });
     if (Object.keys(total).length > 0) totals.set(name, total);
@@ -13,6 +16,6 @@ export function totalsOf(paas: Paas, spec: PaasSpec, config: PaasConfigSpec = {}
   return totals;
 }
 
-function asText(quantities: Quantities = {}): Total {
+function asText(quantities: Quantities = {}): ResourceList {
   return Object.fromEntries(Object.entries(quantities).map(([resource, amount]) => [resource, String(amount)]));
 }

@@ -1,23 +1,14 @@
+import { thousandthsOf } from '../quantity.ts';
+
 // An amount is a whole number of thousandths. The API server rounds each quantity of a quota up to that.
 
 export const ONE = 1000n;
 const LARGEST = (2n ** 63n - 1n) * ONE;
 
-const QUANTITY = /^\+?(?=\.?\d)(\d{0,40})(?:\.(\d{0,40}))?(?:([KMGTPE])i|([numkMGTPE])|[eE]([-+]?\d{1,2}))?$/;
-const BINARY = ' KMGTPE';
-const DECIMAL = 'num kMGTPE';
-
 /** The amount that `1500m`, `1.5Gi` or `2e3` stands for. Undefined for other text, and below 0 or above 2^63 - 1. */
 export function parseQuantity(text: string): bigint | undefined {
-  const match = QUANTITY.exec(text);
-  if (!match) return undefined;
-  const [, whole = '', fraction = '', binary = ' ', decimal = ' ', exponent = '0'] = match;
-  const digits = BigInt(whole + fraction) * 1024n ** BigInt(BINARY.indexOf(binary));
-  // DECIMAL starts two steps below a thousandth.
-  const power = 3 * (DECIMAL.indexOf(decimal) - 2) + Number(exponent) - fraction.length;
-  const scale = 10n ** BigInt(Math.abs(power));
-  const amount = power >= 0 ? digits * scale : (digits + scale - 1n) / scale;
-  return amount <= LARGEST ? amount : undefined;
+  const amount = thousandthsOf(text);
+  return amount !== undefined && amount <= LARGEST ? amount : undefined;
 }
 
 function isInBytes(resource: string): boolean {

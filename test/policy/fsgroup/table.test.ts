@@ -1,5 +1,5 @@
 import t from 'tap';
-import { bytesOf } from '../../../src/policy/fsgroup/quantity.ts';
+import { sizeOf } from '../../../src/policy/quantity.ts';
 import { claim, csiDriver, namespace, persistentVolume, pod, storageClass } from '../../support/objects.ts';
 import { bound, decide } from './world.ts';
 
@@ -457,7 +457,7 @@ t.test('warn mode', async (t) => {
 
 t.test('quantities', async (t) => {
   t.strictSame(
-    ['1', '1k', '1Ki', '1.5G', '2Ti', '1e3', '1E', '500m', 5, 'lots'].map((text) => bytesOf(text)),
+    ['1', '1k', '1Ki', '1.5G', '2Ti', '1e3', '1E', '500m', 5, 'lots'].map((text) => sizeOf(text)),
     [1, 1000, 1024, 1.5e9, 2 ** 41, 1000, 1e18, 0.5, 5, 0],
   );
 });
