@@ -9,14 +9,24 @@ import {
   formatAmounts,
   largest,
   NOTHING,
+  type ResourceList,
   toResourceList,
 } from '../../policy/quota/amounts.ts';
 import { CAPABILITY, SLICE } from '../../policy/quota/markers.ts';
 import { ceilingOf, type Pool } from '../../policy/quota/pool.ts';
 import { planSpread } from '../../policy/quota/spread.ts';
-import type { QuotaPool } from '../tenants/quotas.ts';
 import { formatGrants, hardPatch, isIn, labelsOf, ledgerName, type Quota, quotaName, QUOTAS } from './objects.ts';
 import type { PoolClient } from './pool-client.ts';
+
+/** Namespaces that share one total. */
+export interface QuotaPool {
+  /** Undefined for the Paas's own pool. */
+  capability: string | undefined;
+  /** As the user wrote it. Empty means no limit. */
+  total: ResourceList;
+  /** Those that exist and carry the Paas's label, released ones too. Sorted. One that `isNew` was just created. */
+  namespaces: readonly { name: string; terminating: boolean; isNew: boolean }[];
+}
 
 /** After so many lost races a step is left to the next reconcile, which the winner's write brings about. */
 const MAX_TRIES = 4;

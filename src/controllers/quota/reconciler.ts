@@ -8,40 +8,43 @@ import { CAPABILITY, describePool, type PoolId, QUOTA_OF, SLICE } from '../../po
 import { usedOf } from '../../policy/quota/pool.ts';
 import { summarize } from '../../policy/quota/summary.ts';
 import { MANAGED_BY } from '../../policy/tenancy/model.ts';
-import type { QuotaPool, Quotas, QuotaState } from '../tenants/quotas.ts';
 import type { QuotaCache } from './cache.ts';
 import { hardPatch, isIn, type Quota, quotaName, type Stored } from './objects.ts';
 import { PoolClient } from './pool-client.ts';
-import { PoolReconciler, tryAgain } from './pool-reconciler.ts';
+import { PoolReconciler, type QuotaPool, tryAgain } from './pool-reconciler.ts';
 import { SpreadTimer } from './spread-timer.ts';
 
-type Handler = Parameters<Quotas['subscribe']>[0];
+export interface QuotaState {
+  /** Namespaces whose quota is in force, or that need none. */
+  inForce: ReadonlySet<string>;
+  pools: { capability?: string; total: Record<string, string>; used: Record<string, string> }[];
+  /** One line for `kubectl get paas`, such as "limits.cpu: 12/40". */
+  summary: string;
+  /** A cause that the user must fix. */
+  problem?: string;
+}
 
 /** Keeps the quotas and ledgers of a Paas equal to its pools. Only the leader runs it. */
-export class QuotaReconciler implements Quotas {
-  readonly informers: Quotas['informers'];
-  private handler: Handler | undefined;
-  private readonly timer = new SpreadTimer((paas) => this.handler?.(paas, 'drift'));
+export class QuotaReconciler {
+  /** Told when a Paas should be reconciled again. */
+  onChange: ((paas: string, cause: 'drift' | 'usage') => void) | undefined;
+  private readonly timer = new SpreadTimer((paas) => this.onChange?.(paas, 'drift'));
 
-  constructor(private readonly cache: QuotaCache) {
-    this.informers = cache.informers;
-    const onChange = ({ pool }: Stored): void => {
+  constructor(readonly cache: QuotaCache) {
+    const noteChange = ({ pool }: Stored): void => {
       if (!pool) return;
       this.timer.noteChange(pool.paas);
-      this.handler?.(pool.paas, 'usage');
+      this.onChange?.(pool.paas, 'usage');
     };
-    cache.quotas.subscribe(onChange);
-    cache.ledgers.subscribe(onChange);
+    cache.quotas.subscribe(noteChange);
+    cache.ledgers.subscribe(noteChange);
     // A namespace without its quota has no limit, so that cannot wait.
     cache.quotas.watched.subscribe(({ type, item }) => {
-      if (type === 'deleted' && item.pool) this.handler?.(item.pool.paas, 'drift');
+      if (type === 'deleted' && item.pool) this.onChange?.(item.pool.paas, 'drift');
     });
   }
 
-  subscribe(handler: Handler): void {
-    this.handler = handler;
-  }
-
+  /** Never call it twice at once for one Paas. `pools` is undefined once that is gone; its namespaces may live on. */
   async reconcile(paas: string, pools: readonly QuotaPool[] | undefined, signal: AbortSignal): Promise<QuotaState> {
     const problems: string[] = [];
     const inForce = new Set<string>();

@@ -7,13 +7,13 @@ import type { Client } from '../../kube/client.ts';
 import type { Event, EventRecorder } from '../../kube/event-recorder.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
 import type { Settings } from '../../policy/settings.ts';
+import type { QuotaReconciler } from '../quota/reconciler.ts';
 import { Api, StaleError } from './api.ts';
 import { TenantCache } from './cache.ts';
 import { cachedCrds, confirmCrds } from './live.ts';
 import { guardrailsOf } from './marks.ts';
 import { type Counters, countersIn } from './metrics.ts';
 import { NamespaceReconciler, type Step } from './namespaces.ts';
-import type { Quotas } from './quotas.ts';
 import { TenantReconciler } from './reconciler.ts';
 import { type Standby, standbyOf } from './standby.ts';
 import { referenceTo, StatusWriter } from './status-writer.ts';
@@ -39,7 +39,7 @@ export interface ControllerParts {
   events: EventRecorder;
   log: Logger;
   settings: Settings;
-  quotas: Quotas;
+  quotas: QuotaReconciler;
   metrics: Metrics;
 }
 
@@ -58,11 +58,11 @@ export class TenantController {
     this.cache = new TenantCache(parts.client, guardrailsOf(parts.settings.namespaces), parts.log);
     this.cache.paasConfigs.store.subscribe(({ type }) => (this.hasLostConfig ||= type === 'deleted'));
     this.cache.subscribe((paas) => this.queue?.add(paas));
-    parts.quotas.subscribe((paas, cause) => (cause === 'drift' ? this.queue?.add(paas) : this.changedUsage.add(paas)));
+    parts.quotas.onChange = (paas, cause) => (cause === 'drift' ? this.queue : this.changedUsage)?.add(paas);
   }
 
   get standby(): Standby | undefined {
-    return standbyOf(this.cache, this.parts.quotas);
+    return standbyOf(this.cache, this.parts.quotas.cache);
   }
 
   /** Reconciles until `term` aborts, which also ends the calls that are under way. */

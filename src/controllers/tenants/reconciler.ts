@@ -8,6 +8,8 @@ import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
 import { totalsOf } from '../../policy/provisioning/totals.ts';
 import type { ResourceList } from '../../policy/quota/amounts.ts';
 import { namespaceFor } from '../../policy/tenancy/naming.ts';
+import type { QuotaPool } from '../quota/pool-reconciler.ts';
+import type { QuotaReconciler, QuotaState } from '../quota/reconciler.ts';
 import type { Api } from './api.ts';
 import type { TenantCache } from './cache.ts';
 import { Contents } from './contents.ts';
@@ -15,7 +17,6 @@ import type { StoredNamespace, StoredPaas } from './kinds.ts';
 import { cachedCrds, confirm } from './live.ts';
 import { DELETION_DELAY_MS, type NamespaceReconciler, type Outcome, type Tenant } from './namespaces.ts';
 import { type Desired, ObjectWriter, OWNED, type OwnedName } from './objects.ts';
-import type { QuotaPool, Quotas, QuotaState } from './quotas.ts';
 import type { StatusWriter } from './status-writer.ts';
 import { about, failure, paasNsStatus, paasStatus, problemOf, readyCondition } from './status.ts';
 
@@ -28,7 +29,7 @@ export interface ReconcilerParts {
   cache: TenantCache;
   namespaces: NamespaceReconciler;
   statuses: StatusWriter;
-  quotas: Quotas;
+  quotas: QuotaReconciler;
   settings: NamespaceSettings;
 }
 

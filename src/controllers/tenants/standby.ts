@@ -1,7 +1,7 @@
 // When the reconciler must change nothing at all.
+import type { QuotaCache } from '../quota/cache.ts';
 import { HAS_OPERATOR_FINALIZER, type TenantCache } from './cache.ts';
 import { OPERATOR_LEASE } from './kinds.ts';
-import type { Quotas } from './quotas.ts';
 
 /** A Lease outlives an operator that is removed. One that is only down has left its finalizers too. */
 const OPERATOR_GONE_MS = 10 * 60_000;
@@ -13,7 +13,7 @@ export interface Standby {
   cause: string;
 }
 
-export function standbyOf(cache: TenantCache, quotas: Quotas): Standby | undefined {
+export function standbyOf(cache: TenantCache, quotas: QuotaCache): Standby | undefined {
   const lease = cache.operatorLeases.values().find(({ namespace = '', renewedAt }) => {
     // A team may make any Lease in its own namespaces, and must not be able to stop the controller with one.
     const isOfATeam = cache.namespaces.store.get(namespace)?.marks.paas !== undefined;

@@ -3,9 +3,9 @@ import { messageOf } from '../../common/errors.ts';
 import { count, listOf, printable, quote } from '../../common/text.ts';
 import type { Release } from '../../policy/provisioning/release.ts';
 import type { Problem } from '../../policy/provisioning/requests.ts';
+import type { QuotaState } from '../quota/reconciler.ts';
 import type { Condition, Status } from './kinds.ts';
 import type { Outcome, Tenant } from './namespaces.ts';
-import type { QuotaState } from './quotas.ts';
 
 const MAX_MESSAGE_LENGTH = 600;
 const MAX_NAMES_SHOWN = 10;
