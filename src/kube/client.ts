@@ -35,6 +35,19 @@ export interface Call {
   signal?: AbortSignal;
 }
 
+/** For `catch`: passes over these answers, and throws any other error again. */
+export function ignoreStatus(...statuses: number[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, ...statuses)) throw error;
+  };
+}
+
+/** A server-side apply that takes over fields from other managers. */
+export function applyCall(body: object, fieldManager = 'paasgate'): Call {
+  const headers = { 'content-type': 'application/apply-patch+yaml' };
+  return { method: 'PATCH', headers, query: { fieldManager, force: 'true' }, body };
+}
+
 export interface Page<Item> {
   metadata: { resourceVersion: string; continue?: string; remainingItemCount?: number };
   items: Item[];
@@ -62,13 +75,8 @@ export class Client {
   }
 
   /** One object, or undefined if it does not exist. */
-  async find<Result>(path: string, call?: Call): Promise<Result | undefined> {
-    try {
-      return await this.call<Result>(path, call);
-    } catch (error) {
-      if (hasStatus(error, 404)) return undefined;
-      throw error;
-    }
+  find<Result>(path: string, call?: Call): Promise<Result | undefined> {
+    return this.call<Result>(path, call).catch(ignoreStatus(404));
   }
 
   /** A consistent list, a page at a time, so that callers need not hold it whole. */

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
 import { isDnsLabel, isDnsSubdomain, validName } from '../common/names.ts';
 import { TokenBuckets } from '../common/token-bucket.ts';
-import { type Client, hasStatus } from './client.ts';
+import { type Client, ignoreStatus } from './client.ts';
 
 export interface ObjectReference {
   apiVersion: string;
@@ -97,15 +97,8 @@ export class EventRecorder {
     const { subject, type = 'Warning', reason, message, eventName, firstAt, written } = series;
     const path = `/api/v1/namespaces/${subject.namespace ?? 'default'}/events`;
     const progress = { count, lastTimestamp: new Date().toISOString() };
-    if (written > 0) {
-      try {
-        await this.client.call(`${path}/${eventName}`, { method: 'PATCH', body: progress });
-        return;
-      } catch (error) {
-        // Events expire after an hour.
-        if (!hasStatus(error, 404)) throw error;
-      }
-    }
+    // Events expire after an hour, and are then made anew.
+    if (written > 0 && (await this.client.find(`${path}/${eventName}`, { method: 'PATCH', body: progress }))) return;
     const body = {
       metadata: { name: eventName },
       involvedObject: subject,
@@ -116,8 +109,6 @@ export class EventRecorder {
       firstTimestamp: firstAt,
       ...progress,
     };
-    await this.client.call(path, { method: 'POST', body }).catch((error: unknown) => {
-      if (!hasStatus(error, 409)) throw error;
-    });
+    await this.client.call(path, { method: 'POST', body }).catch(ignoreStatus(409));
   }
 }

@@ -3,9 +3,9 @@ import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
 import { msUntil, pause } from '../common/timing.ts';
 import { type Client, hasStatus } from './client.ts';
+import { LEASES, microTimeNow } from './lease.ts';
 import { pathOf } from './resource.ts';
 
-const LEASES = { group: 'coordination.k8s.io', versions: ['v1'], plural: 'leases' };
 /** As parts of the Lease's duration. They are client-go's: 2 s and 10 s of 15 s. */
 const RETRY_PERIOD = 2 / 15;
 const RENEW_DEADLINE = 2 / 3;
@@ -75,8 +75,7 @@ export class LeaderElection {
       const { holderIdentity, leaseDurationSeconds = 0, leaseTransitions = -1 } = this.lease?.spec ?? {};
       const hasExpired = performance.now() - this.changedAt > 1000 * leaseDurationSeconds;
       if (holderIdentity && !this.isHolder && !hasExpired) return false;
-      // A MicroTime must have six decimals.
-      const now = new Date().toISOString().replace('Z', '000Z');
+      const now = microTimeNow();
       const takeover = { holderIdentity: identity, acquireTime: now, leaseTransitions: leaseTransitions + 1 };
       await this.store({ ...(!this.isHolder && takeover), renewTime: now, leaseDurationSeconds: leaseSeconds }, signal);
       return true;

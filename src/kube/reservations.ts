@@ -2,17 +2,13 @@ import type { V1Lease } from '@kubernetes/client-node';
 import type { Logger } from 'pino';
 import { messageOf } from '../common/errors.ts';
 import { pause } from '../common/timing.ts';
-import { type Client, hasStatus } from './client.ts';
-import { list, pathOf } from './resource.ts';
+import { type Client, hasStatus, ignoreStatus } from './client.ts';
+import { LEASES, microTimeNow } from './lease.ts';
+import { listAll, pathOf } from './resource.ts';
 
 const LABEL = 'paasgate.io/reservation';
 const LEDGER = 'paasgate.io/ledger';
-const LEASES = {
-  group: 'coordination.k8s.io',
-  versions: ['v1'],
-  plural: 'leases',
-  selectors: { labelSelector: LABEL },
-};
+const RESERVATIONS = { ...LEASES, selectors: { labelSelector: LABEL }, read: (lease: V1Lease) => lease };
 /** Also how long an expired reservation is kept: longer than a watch can be silent unnoticed. */
 const SWEEP_MS = 30_000;
 
@@ -99,13 +95,9 @@ export class Reservations {
     }
   }
 
-  private async find(name: string, signal?: AbortSignal): Promise<V1Lease | undefined> {
-    try {
-      return await this.client.call(pathOf(LEASES, 'v1', { namespace: this.namespace, name }), { signal });
-    } catch (error) {
-      if (hasStatus(error, 403, 404)) return undefined;
-      throw error;
-    }
+  private find(name: string, signal?: AbortSignal): Promise<V1Lease | undefined> {
+    const path = pathOf(LEASES, 'v1', { namespace: this.namespace, name });
+    return this.client.call<V1Lease>(path, { signal }).catch(ignoreStatus(403, 404));
   }
 
   /** Creates the Lease, or replaces `stored`. False if someone else wrote first. */
@@ -116,11 +108,9 @@ export class Reservations {
     annotations?: Record<string, string>,
   ): Promise<boolean> {
     const { client, namespace } = this;
-    // A MicroTime must have six decimals.
-    const renewTime = new Date().toISOString().replace('Z', '000Z');
     const body = {
       metadata: { name, labels: { [LABEL]: '' }, annotations, resourceVersion: stored?.metadata?.resourceVersion },
-      spec: { holderIdentity: holder, leaseDurationSeconds: seconds, renewTime },
+      spec: { holderIdentity: holder, leaseDurationSeconds: seconds, renewTime: microTimeNow() },
     };
     try {
       if (stored) await client.call(pathOf(LEASES, 'v1', { namespace, name }), { method: 'PUT', body, signal });
@@ -135,19 +125,12 @@ export class Reservations {
 
   private async deleteExpired(): Promise<void> {
     const { client, namespace } = this;
-    const expired: { name?: string; resourceVersion?: string }[] = [];
-    await list(client, LEASES, { namespace }, (leases: V1Lease[]) => {
-      for (const lease of leases) {
-        const { name, resourceVersion } = lease.metadata ?? {};
-        if (holdingOf(lease).expiresAt + SWEEP_MS < Date.now()) expired.push({ name, resourceVersion });
-      }
-    });
-    for (const { name, resourceVersion } of expired) {
+    const leases = await listAll(client, RESERVATIONS, { namespace });
+    for (const { metadata } of leases.filter((lease) => holdingOf(lease).expiresAt + SWEEP_MS < Date.now())) {
+      const { name, resourceVersion } = metadata ?? {};
       // The precondition spares a Lease that was taken again meanwhile.
       const call = { method: 'DELETE', body: { preconditions: { resourceVersion } } } as const;
-      await client.call(pathOf(LEASES, 'v1', { namespace, name }), call).catch((error: unknown) => {
-        if (!hasStatus(error, 404, 409)) throw error;
-      });
+      await client.call(pathOf(LEASES, 'v1', { namespace, name }), call).catch(ignoreStatus(404, 409));
     }
   }
 }

@@ -1,5 +1,8 @@
 import { type Client, type Call, hasStatus, type Page } from './client.ts';
 
+/** The recommended label for the tool that owns an object. */
+export const APP_MANAGED_BY = 'app.kubernetes.io/managed-by';
+
 export interface Resource {
   /** Empty for the core group. */
   group: string;

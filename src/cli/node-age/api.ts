@@ -1,5 +1,5 @@
 // What node-age reads and writes through the API server.
-import { type Client, hasStatus } from '../../kube/client.ts';
+import { applyCall, type Client, hasStatus } from '../../kube/client.ts';
 import { parseAges } from '../../node-age/ages-file.ts';
 import { type Ages, CONFIG_MAP, formatAges } from '../../node-age/ages.ts';
 import type { Change } from '../../node-age/node-store.ts';
@@ -44,19 +44,11 @@ export async function updateConfigMap(client: Client, update: (saved: Ages) => A
     const { ages: saved, resourceVersion } = await readConfigMap(client);
     const ages = update(saved);
     const { name, key } = CONFIG_MAP;
+    const metadata = { name, resourceVersion };
+    const configMap = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { [key]: formatAges(ages) } };
     try {
-      await client.call(CONFIG_MAP_PATH, {
-        method: 'PATCH',
-        headers: { 'content-type': 'application/apply-patch+yaml' },
-        // Under another manager's name, a later `save -o configmap | kubectl apply --server-side` would conflict.
-        query: { fieldManager: 'kubectl', force: 'true' },
-        body: {
-          apiVersion: 'v1',
-          kind: 'ConfigMap',
-          metadata: { name, resourceVersion },
-          data: { [key]: formatAges(ages) },
-        },
-      });
+      // Under another manager's name, a later `save -o configmap | kubectl apply --server-side` would conflict.
+      await client.call(CONFIG_MAP_PATH, applyCall(configMap, 'kubectl'));
       return ages;
     } catch (error) {
       if (!hasStatus(error, 409) || conflicts === MOST_CONFLICTS) throw error;

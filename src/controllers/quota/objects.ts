@@ -1,6 +1,7 @@
 // How a pool is stored: a ResourceQuota in each namespace, and a ConfigMap in paasgate's own as its ledger.
 import type { V1ConfigMap, V1ResourceQuota } from '@kubernetes/client-node';
 import type { Kind } from '../../kube/informer.ts';
+import { APP_MANAGED_BY } from '../../kube/resource.ts';
 import {
   type Amounts,
   formatAmounts,
@@ -10,8 +11,6 @@ import {
 } from '../../policy/quota/amounts.ts';
 import { CAPABILITY, type PoolId, poolIn, QUOTA_OF, SLICE } from '../../policy/quota/markers.ts';
 import type { Grant, Member } from '../../policy/quota/pool.ts';
-
-const MANAGED_BY = 'app.kubernetes.io/managed-by';
 
 export interface Stored {
   name: string;
@@ -39,13 +38,13 @@ export const QUOTAS: Kind<Quota> = {
   group: '',
   versions: ['v1'],
   plural: 'resourcequotas',
-  selectors: { labelSelector: `${MANAGED_BY}=paasgate` },
+  selectors: { labelSelector: `${APP_MANAGED_BY}=paasgate` },
   read(object: V1ResourceQuota): Quota {
     const { metadata, spec, status } = object;
     const slice = metadata?.annotations?.[SLICE];
     return {
       ...identityOf(object),
-      isMarked: slice !== undefined && metadata?.labels?.[MANAGED_BY] === 'paasgate',
+      isMarked: slice !== undefined && metadata?.labels?.[APP_MANAGED_BY] === 'paasgate',
       slice: parseAmounts(slice),
       used: fromResourceList(status?.used),
       hard: formatAmounts(fromResourceList(spec?.hard)),
@@ -84,7 +83,11 @@ export function isIn({ pool }: Stored, id: PoolId): boolean {
 }
 
 export function labelsOf({ paas, capability }: PoolId): Record<string, string> {
-  return { [MANAGED_BY]: 'paasgate', [QUOTA_OF]: paas, ...(capability !== undefined && { [CAPABILITY]: capability }) };
+  return {
+    [APP_MANAGED_BY]: 'paasgate',
+    [QUOTA_OF]: paas,
+    ...(capability !== undefined && { [CAPABILITY]: capability }),
+  };
 }
 
 /** One line for each grant. With a key for each, the API server would spend milliseconds on their managedFields. */

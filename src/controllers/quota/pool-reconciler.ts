@@ -1,5 +1,5 @@
 import { forAll } from '../../common/for-all.ts';
-import { hasStatus } from '../../kube/client.ts';
+import { type Call, ignoreStatus } from '../../kube/client.ts';
 import { pathOf } from '../../kube/resource.ts';
 import {
   above,
@@ -75,17 +75,13 @@ export class PoolReconciler {
   private async validateTotal(): Promise<void> {
     const [namespace] = this.namespaces;
     if (namespace === undefined) return;
-    const body = this.newQuota(namespace);
-    await this.client.cache.client
-      .call(pathOf(QUOTAS, 'v1', { namespace }), {
-        method: 'POST',
-        query: { dryRun: 'All' },
-        body,
-        signal: this.signal,
-      })
-      .catch((error: unknown) => {
-        if (!hasStatus(error, 403, 404, 409)) throw error;
-      });
+    const call: Call = {
+      method: 'POST',
+      query: { dryRun: 'All' },
+      body: this.newQuota(namespace),
+      signal: this.signal,
+    };
+    await this.client.cache.client.call(pathOf(QUOTAS, 'v1', { namespace }), call).catch(ignoreStatus(403, 404, 409));
   }
 
   private async storeTotal(): Promise<boolean> {

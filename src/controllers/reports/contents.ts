@@ -1,6 +1,6 @@
 // Findings as the contents of an openreports.io Report.
+import { digestOf } from '../../common/digest.ts';
 import type { Finding, Severity } from '../../policy/finding.ts';
-import { digestOf } from '../tenants/digest.ts';
 
 export const SOURCE = 'paasgate';
 /** Far below etcd's limit of 1.5 MiB, since dashboards keep every Report in memory. */

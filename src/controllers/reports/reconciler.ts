@@ -3,8 +3,8 @@ import pMap from 'p-map';
 import { KINDS } from '../../cache/kinds.ts';
 import { messageOf } from '../../common/errors.ts';
 import { groupBy } from '../../common/group-by.ts';
-import { type Client, hasStatus } from '../../kube/client.ts';
-import { list, pathOf, type Resource } from '../../kube/resource.ts';
+import { applyCall, type Client, hasStatus } from '../../kube/client.ts';
+import { APP_MANAGED_BY, list, pathOf, type Resource } from '../../kube/resource.ts';
 import { type Contents, contentsOf, hasContents, type ObjectFinding, SOURCE } from './contents.ts';
 
 /** Every Report has this name, so RBAC can keep paasgate from those of other tools. */
@@ -74,18 +74,9 @@ async function store(client: Client, namespace: Home, contents: Contents | undef
   const [resource, kind] = namespace === undefined ? [CLUSTER_REPORTS, 'ClusterReport'] : [REPORTS, 'Report'];
   const path = pathOf(resource, VERSION, { namespace, name: NAME });
   if (!contents) return client.find(path, { method: 'DELETE' });
+  const metadata = { name: NAME, labels: { [APP_MANAGED_BY]: 'paasgate' } };
   // Server-side apply is the only way to create an object under a rule with `resourceNames`.
-  return client.call(path, {
-    method: 'PATCH',
-    headers: { 'content-type': 'application/apply-patch+yaml' },
-    query: { fieldManager: NAME, force: 'true' },
-    body: {
-      apiVersion: `${GROUP}/${VERSION}`,
-      kind,
-      metadata: { name: NAME, labels: { 'app.kubernetes.io/managed-by': NAME } },
-      ...contents,
-    },
-  });
+  return client.call(path, applyCall({ apiVersion: `${GROUP}/${VERSION}`, kind, metadata, ...contents }));
 }
 
 /** A namespace that is deleted, or being deleted, takes no new object and needs no Report. */

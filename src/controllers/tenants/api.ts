@@ -1,4 +1,4 @@
-import type { Call, Client } from '../../kube/client.ts';
+import { applyCall, type Call, type Client } from '../../kube/client.ts';
 import type { Kind } from '../../kube/informer.ts';
 import { listAll, pathOf, type Resource, type Scope } from '../../kube/resource.ts';
 import type { Named } from '../../kube/store.ts';
@@ -21,15 +21,9 @@ export class Api {
     return listAll(this.client, kind, { ...scope, signal: this.signal });
   }
 
-  /** A server-side apply that takes over fields from other managers. */
   apply(resource: Resource, kind: string, object: { metadata: Named } & Record<string, unknown>): Promise<never> {
     const apiVersion = [resource.group, resource.versions[0]].filter(Boolean).join('/');
-    return this.write(resource, object.metadata, {
-      method: 'PATCH',
-      query: { force: 'true' },
-      headers: { 'content-type': 'application/apply-patch+yaml' },
-      body: { apiVersion, kind, ...object },
-    });
+    return this.write(resource, object.metadata, applyCall({ apiVersion, kind, ...object }));
   }
 
   mergePatch(resource: Resource, target: Named, body: object, subresource = ''): Promise<never> {

@@ -4,6 +4,7 @@ import { type ItemOf, KINDS } from '../../cache/kinds.ts';
 import { messageOf } from '../../common/errors.ts';
 import { validate } from '../../common/validate.ts';
 import type { Kind } from '../../kube/informer.ts';
+import { LEASES } from '../../kube/lease.ts';
 import type { Named } from '../../kube/store.ts';
 import { secretsIn } from '../../policy/provisioning/not-provided.ts';
 import {
@@ -130,9 +131,7 @@ export const CLAIMS: Kind<Named> = {
 };
 
 export const OPERATOR_LEASES: Kind<Named & { renewedAt: number }> = {
-  group: 'coordination.k8s.io',
-  versions: ['v1'],
-  plural: 'leases',
+  ...LEASES,
   selectors: { fieldSelector: `metadata.name=${OPERATOR_LEASE}` },
   read: ({ metadata = {}, spec }: V1Lease) => ({
     name: OPERATOR_LEASE,

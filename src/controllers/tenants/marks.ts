@@ -1,11 +1,10 @@
 // The labels and annotations on a managed namespace. They are all that the reconciler remembers.
 import type { V1ObjectMeta } from '@kubernetes/client-node';
+import { digestOf } from '../../common/digest.ts';
 import type { Release } from '../../policy/provisioning/release.ts';
 import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
-import { PAAS_GROUP } from '../../policy/tenancy/model.ts';
-import { digestOf } from './digest.ts';
+import { MANAGED_BY } from '../../policy/tenancy/model.ts';
 
-const MANAGED_BY = `${PAAS_GROUP}/managed-by-paas`;
 const RELEASED = 'paasgate.io/released';
 const STAMP = 'paasgate.io/stamp';
 const GROUPS = 'paasgate.io/groups';

@@ -1,13 +1,11 @@
 // The objects that the reconciler owns whole: access, limits and network policies.
-import { hasStatus } from '../../kube/client.ts';
+import { digestOf } from '../../common/digest.ts';
+import { hasStatus, ignoreStatus } from '../../kube/client.ts';
 import type { Kind } from '../../kube/informer.ts';
+import { APP_MANAGED_BY } from '../../kube/resource.ts';
 import type { Named } from '../../kube/store.ts';
 import { RBAC_GROUP } from '../../policy/provisioning/access.ts';
 import type { Api } from './api.ts';
-import { digestOf } from './digest.ts';
-
-const OWNER_LABEL = 'app.kubernetes.io/managed-by';
-const OWNER = 'paasgate';
 
 /** An object as the cache keeps it. */
 export interface Digested extends Named {
@@ -28,7 +26,7 @@ function owned(group: string, kind: string, plural: string, fields: string[]): O
     namespace: object.metadata.namespace,
     digest: digestOf(Object.fromEntries(fields.map((field) => [field, object[field]]))),
   });
-  return { group, versions: ['v1'], kind, plural, selectors: { labelSelector: `${OWNER_LABEL}=${OWNER}` }, read };
+  return { group, versions: ['v1'], kind, plural, selectors: { labelSelector: `${APP_MANAGED_BY}=paasgate` }, read };
 }
 
 export const OWNED = {
@@ -83,7 +81,7 @@ export class ObjectWriter {
   }
 
   private async apply(kind: OwnedKind, { name, namespace, content }: Desired): Promise<void> {
-    const metadata = { name, namespace, labels: { [OWNER_LABEL]: OWNER } };
+    const metadata = { name, namespace, labels: { [APP_MANAGED_BY]: 'paasgate' } };
     await this.api.apply(kind, kind.kind, { metadata, ...content });
   }
 
@@ -93,8 +91,6 @@ export class ObjectWriter {
   }
 
   private async delete(kind: OwnedKind, object: Named): Promise<void> {
-    await this.api.delete(kind, object).catch((error: unknown) => {
-      if (!hasStatus(error, 404)) throw error;
-    });
+    await this.api.delete(kind, object).catch(ignoreStatus(404));
   }
 }

@@ -1,8 +1,8 @@
-import { hasStatus } from '../../kube/client.ts';
+import { digestOf } from '../../common/digest.ts';
+import { ignoreStatus } from '../../kube/client.ts';
 import type { Event, ObjectReference } from '../../kube/event-recorder.ts';
 import type { Api } from './api.ts';
 import type { TenantCache } from './cache.ts';
-import { digestOf } from './digest.ts';
 import type { Condition, Status, WithStatus } from './kinds.ts';
 
 const KIND_NAMES = { paas: 'Paas', paasNs: 'PaasNS' };
@@ -36,25 +36,17 @@ export class StatusWriter {
     const changed = all.filter(
       ([field, value]) => (kept?.includes(field) ?? true) && digestOf([value]) !== digestOf([object.status[field]]),
     );
-    if (changed.length > 0) {
-      const patch = { metadata: { resourceVersion: object.resourceVersion }, status: Object.fromEntries(changed) };
-      try {
-        await this.api.mergePatch({ ...resource, versions: [version] }, object, patch, 'status');
-      } catch (error) {
-        // The object has changed or gone, and its event brings another reconcile.
-        if (hasStatus(error, 404, 409)) return;
-        throw error;
-      }
-      const [ready] = conditions ?? [];
-      if (!ready || before.some(({ type, reason }) => type === ready.type && reason === ready.reason)) return;
-      const type = ready.status === 'True' ? 'Normal' : 'Warning';
-      this.emit(paas, {
-        subject: referenceTo(this.cache, kind, object),
-        type,
-        reason: ready.reason,
-        message: ready.message,
-      });
-    }
+    if (changed.length === 0) return;
+    const patch = { metadata: { resourceVersion: object.resourceVersion }, status: Object.fromEntries(changed) };
+    const write: Promise<object> = this.api.mergePatch({ ...resource, versions: [version] }, object, patch, 'status');
+    // If the object has changed or gone, its event brings another reconcile.
+    if (!(await write.catch(ignoreStatus(404, 409)))) return;
+
+    const [ready] = conditions ?? [];
+    if (!ready || before.some(({ type, reason }) => type === ready.type && reason === ready.reason)) return;
+    const { status, reason, message } = ready;
+    const type = status === 'True' ? 'Normal' : 'Warning';
+    this.emit(paas, { subject: referenceTo(this.cache, kind, object), type, reason, message });
   }
 }
 
