@@ -22,6 +22,11 @@ export function listOf(items: readonly string[], limit: number): string {
   return items.length > limit ? `${shown} and ${items.length - limit} more` : shown;
 }
 
+/** One argument of a command that people paste into a shell. */
+export function shellWord(text: string): string {
+  return /^[\w./+@][-\w./+@]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
 export type FieldPath = readonly (string | number)[];
 
 /** A path as Kubernetes writes it: `spec.groups[0]`. */

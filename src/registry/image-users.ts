@@ -33,21 +33,21 @@ export interface ImageUsersOptions extends Partial<typeof DEFAULT_TIMES> {
 const unknown = (why: string): ImageUser => ({ user: 'unknown', why });
 
 export class ImageUsers {
-  readonly #options: ImageUsersOptions & typeof DEFAULT_TIMES;
-  readonly #trustedHosts: ReadonlySet<string>;
-  readonly #byName = new LRUCache<string, ImageUser>({ max: MAX_CACHED });
-  readonly #byDigest = new LRUCache<string, ImageUser>({ max: MAX_CACHED });
+  private readonly options: ImageUsersOptions & typeof DEFAULT_TIMES;
+  private readonly trustedHosts: ReadonlySet<string>;
+  private readonly byName = new LRUCache<string, ImageUser>({ max: MAX_CACHED });
+  private readonly byDigest = new LRUCache<string, ImageUser>({ max: MAX_CACHED });
   /** By registry, what each of its images gets for now. */
-  readonly #outages = new LRUCache<string, ImageUser>({ max: MAX_CACHED });
-  readonly #running = new Map<string, Promise<ImageUser>>();
+  private readonly outages = new LRUCache<string, ImageUser>({ max: MAX_CACHED });
+  private readonly running = new Map<string, Promise<ImageUser>>();
 
   constructor(
     private readonly settings: RegistrySettings,
     options: ImageUsersOptions = {},
   ) {
-    this.#options = { ...DEFAULT_TIMES, ...options };
+    this.options = { ...DEFAULT_TIMES, ...options };
     const mirrors = Object.values(settings.mirrors).map((mirror) => mirror.replace(/\/.*/, ''));
-    this.#trustedHosts = new Set([...settings.registries, ...mirrors].map((host) => host.replace(/:443$/, '')));
+    this.trustedHosts = new Set([...settings.registries, ...mirrors].map((host) => host.replace(/:443$/, '')));
   }
 
   /** Fails at once if the Docker config file is unusable. Each look-up reads it again, since passwords rotate. */
@@ -58,78 +58,78 @@ export class ImageUsers {
 
   /** What is known with no call. Undefined if it takes a look-up. */
   cached(image: string): ImageUser | undefined {
-    const known = this.#byName.get(image);
+    const known = this.byName.get(image);
     if (known) return known;
     const name = parseImage(image);
     if (!name) return unknown('its name is not valid');
     if (!this.settings.registries.includes(name.registry)) return NOT_ASKED;
-    return this.#byDigest.get(name.digest ? keyOf(name, name.digest) : '') ?? this.#outages.get(name.registry);
+    return this.byDigest.get(name.digest ? keyOf(name, name.digest) : '') ?? this.outages.get(name.registry);
   }
 
   /** Never rejects. Callers that want one image share one look-up, and one wait. */
   async lookUp(image: string): Promise<ImageUser> {
-    for (let waitedMs = 0; waitedMs <= this.#options.waitMs; waitedMs += TURN_MS) {
-      const known = this.cached(image) ?? this.#running.get(image);
+    for (let waitedMs = 0; waitedMs <= this.options.waitMs; waitedMs += TURN_MS) {
+      const known = this.cached(image) ?? this.running.get(image);
       if (known) return known;
-      if (this.#running.size < MAX_RUNNING) return this.#start(image);
+      if (this.running.size < MAX_RUNNING) return this.start(image);
       await sleep(TURN_MS);
     }
     return unknown('too many images are being looked up');
   }
 
-  #start(image: string): Promise<ImageUser> {
+  private start(image: string): Promise<ImageUser> {
     const name = parseImage(image) as ImageName;
     const done = new AbortController();
     setMaxListeners(0, done.signal);
-    const limit = setTimeout(() => done.abort(), this.#options.limitMs);
-    const lookup = this.#run(image, name, done.signal).finally(() => {
-      this.#running.delete(image);
+    const limit = setTimeout(() => done.abort(), this.options.limitMs);
+    const lookup = this.run(image, name, done.signal).finally(() => {
+      this.running.delete(image);
       clearTimeout(limit);
       done.abort();
     });
-    const waited = pause(this.#options.waitMs, done.signal).then(() =>
-      done.signal.aborted ? lookup : this.#noteOutage(name, unknown('its registry is slow to answer')),
+    const waited = pause(this.options.waitMs, done.signal).then(() =>
+      done.signal.aborted ? lookup : this.noteOutage(name, unknown('its registry is slow to answer')),
     );
-    this.#running.set(image, waited);
+    this.running.set(image, waited);
     return waited;
   }
 
-  async #run(image: string, name: ImageName, signal: AbortSignal): Promise<ImageUser> {
-    const { tagMs, retryMs, onLookup } = this.#options;
+  private async run(image: string, name: ImageName, signal: AbortSignal): Promise<ImageUser> {
+    const { tagMs, retryMs, onLookup } = this.options;
     try {
-      const result = await this.#read(name, signal);
-      this.#byName.set(image, result, { ttl: tagMs });
-      this.#outages.delete(name.registry);
+      const result = await this.read(name, signal);
+      this.byName.set(image, result, { ttl: tagMs });
+      this.outages.delete(name.registry);
       onLookup?.(image, result);
       return result;
     } catch (error) {
       const result = unknown(error instanceof LookupError ? error.message : 'the look-up failed');
-      if (error instanceof RegistryDownError) this.#noteOutage(name, result);
-      else this.#byName.set(image, result, { ttl: retryMs });
+      if (error instanceof RegistryDownError) this.noteOutage(name, result);
+      else this.byName.set(image, result, { ttl: retryMs });
       onLookup?.(image, result, error instanceof LookupError ? error.cause : error);
       return result;
     }
   }
 
-  #noteOutage({ registry }: ImageName, result: ImageUser): ImageUser {
-    this.#outages.set(registry, result, { ttl: this.#options.retryMs });
+  private noteOutage({ registry }: ImageName, result: ImageUser): ImageUser {
+    this.outages.set(registry, result, { ttl: this.options.retryMs });
     return result;
   }
 
-  async #read(name: ImageName, signal: AbortSignal): Promise<ImageUser> {
-    const repository = await this.#repositoryOf(name, signal);
+  private async read(name: ImageName, signal: AbortSignal): Promise<ImageUser> {
+    const repository = await this.repositoryOf(name, signal);
     const digest = name.digest ?? (await repository.digestOf(name.tag ?? 'latest'));
     const key = keyOf(name, digest);
-    const result = this.#byDigest.get(key) ?? { user: (await runsAsRoot(repository, digest)) ? 'root' : 'non-root' };
-    this.#byDigest.set(key, result);
+    const result = this.byDigest.get(key) ?? { user: (await runsAsRoot(repository, digest)) ? 'root' : 'non-root' };
+    this.byDigest.set(key, result);
     return result;
   }
 
-  async #repositoryOf({ registry, repository }: ImageName, signal: AbortSignal): Promise<Repository> {
+  private async repositoryOf({ registry, repository }: ImageName, signal: AbortSignal): Promise<Repository> {
     const { mirrors, dockerConfigFile } = this.settings;
     const location = mirrors[registry] ?? (registry === DOCKER_HUB ? 'registry-1.docker.io' : registry);
     const [host = '', ...prefix] = location.split('/');
-    const limits = { trustedHosts: this.#trustedHosts, signal };
+    const limits = { trustedHosts: this.trustedHosts, signal };
     return new Repository(host, [...prefix, repository].join('/'), await readCredentials(dockerConfigFile), limits);
   }
 }

@@ -16,7 +16,7 @@ const MANIFEST_TYPES = [
 ].join(', ');
 
 export class Repository {
-  #authorization: string | undefined;
+  private authorization: string | undefined;
 
   constructor(
     private readonly host: string,
@@ -28,31 +28,29 @@ export class Repository {
   /** Docker Hub counts a GET of a manifest against its limit, but not a HEAD. The digest header is optional, though. */
   async digestOf(tag: string): Promise<string> {
     const path = `manifests/${tag}`;
-    const { headers } = await this.#fetch(path, { method: 'HEAD', accept: MANIFEST_TYPES });
+    const { headers } = await this.fetch(path, { method: 'HEAD', accept: MANIFEST_TYPES });
     const digest = String(headers['docker-content-digest']);
-    return DIGEST.test(digest)
-      ? digest
-      : digestOf((await this.#fetch(path, { accept: MANIFEST_TYPES })).body, 'sha256');
+    return DIGEST.test(digest) ? digest : digestOf((await this.fetch(path, { accept: MANIFEST_TYPES })).body, 'sha256');
   }
 
   async manifest(digest: string): Promise<Manifest> {
-    return parse(isManifest, verified(await this.#fetch(`manifests/${digest}`, { accept: MANIFEST_TYPES }), digest));
+    return parse(isManifest, verified(await this.fetch(`manifests/${digest}`, { accept: MANIFEST_TYPES }), digest));
   }
 
   async config(digest: string): Promise<ImageConfig> {
-    return parse(isImageConfig, verified(await this.#fetch(`blobs/${digest}`, {}), digest));
+    return parse(isImageConfig, verified(await this.fetch(`blobs/${digest}`, {}), digest));
   }
 
-  async #fetch(path: string, call: Call): Promise<Answer> {
+  private async fetch(path: string, call: Call): Promise<Answer> {
     const url = new URL(`https://${this.host}/v2/${this.name}/${path}`);
-    const ask = (): Promise<Answer> => send(url, { ...call, authorization: this.#authorization }, this.limits);
+    const ask = (): Promise<Answer> => send(url, { ...call, authorization: this.authorization }, this.limits);
     const answer = await ask();
     if (answer.status !== 401 || answer.url.origin !== url.origin) return successful(answer);
-    this.#authorization = await this.#authorize(answer.headers['www-authenticate'] ?? '');
-    return successful(this.#authorization === undefined ? answer : await ask());
+    this.authorization = await this.authorize(answer.headers['www-authenticate'] ?? '');
+    return successful(this.authorization === undefined ? answer : await ask());
   }
 
-  async #authorize(challenge: string): Promise<string | undefined> {
+  private async authorize(challenge: string): Promise<string | undefined> {
     const own = this.credentials(this.host);
     if (!/^bearer /i.test(challenge)) return own;
     const realm = httpsUrl(parameterOf(challenge, 'realm'));

@@ -22,13 +22,14 @@ export interface Tree {
   namespaces: Branch[];
 }
 
-type Bud = Omit<Branch, 'status' | 'detail'>;
+/** A branch that is yet to be visited. */
+type Pending = Omit<Branch, 'status' | 'detail'>;
 
 export function treesOf(allPaas: readonly Paas[], facts: Facts): Tree[] {
   const trees = new Map(
     allPaas.map((paas) => [
       paas.name,
-      { paas: paas.name, terminating: paas.terminating, namespaces: grow(paas, facts) },
+      { paas: paas.name, terminating: paas.terminating, namespaces: branchesOf(paas, facts) },
     ]),
   );
   for (const { name: namespace, holder = '' } of orphanedNamespaces(facts)) {
@@ -37,36 +38,40 @@ export function treesOf(allPaas: readonly Paas[], facts: Facts): Tree[] {
   return [...trees.values()];
 }
 
-function grow(paas: Paas, facts: Facts): Branch[] {
+function branchesOf(paas: Paas, facts: Facts): Branch[] {
   const { inventory } = facts;
   const branches: Branch[] = [];
   /** The depth at which each namespace is drawn with its children. */
   const drawn = new Map<string, number>();
   const path: string[] = [];
-  const roots = declarationsOf(paas, inventory).map(({ namespace, source }): Bud => ({ namespace, depth: 0, source }));
+  const roots = declarationsOf(paas, inventory).map(({ namespace, source }): Pending => ({
+    namespace,
+    depth: 0,
+    source,
+  }));
   const declared = new Set(roots.map(({ namespace }) => namespace));
-  const buds = roots.sort(lastFirst);
-  for (let bud = buds.pop(); bud; bud = buds.pop()) {
-    const { namespace, depth } = bud;
+  const stack = roots.sort(lastFirst);
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    const { namespace, depth } = next;
     path.length = depth;
     if (depth > 0 && (drawn.has(namespace) || declared.has(namespace))) {
-      branches.push({ ...bud, status: path[drawn.get(namespace) ?? 0] === namespace ? 'loop' : 'duplicate' });
+      branches.push({ ...next, status: path[drawn.get(namespace) ?? 0] === namespace ? 'loop' : 'duplicate' });
       continue;
     }
     drawn.set(namespace, depth);
     path.push(namespace);
-    branches.push({ ...bud, ...statusOf(paas.name, namespace, facts) });
-    for (const child of childrenOf(bud, paas, facts).sort(lastFirst)) buds.push(child);
+    branches.push({ ...next, ...statusOf(paas.name, namespace, facts) });
+    for (const child of childrenOf(next, paas, facts).sort(lastFirst)) stack.push(child);
   }
   return branches;
 }
 
-function childrenOf({ namespace: parent, depth }: Bud, paas: Paas, { inventory }: Facts): Bud[] {
+function childrenOf({ namespace: parent, depth }: Pending, paas: Paas, { inventory }: Facts): Pending[] {
   if (!inventory.hierarchy.owns(paas.name, parent)) return [];
   return (
     inventory
       .paasNsIn(parent)
-      .map(({ name }): Bud => ({
+      .map(({ name }): Pending => ({
         namespace: namespaceFor(paas.name, name),
         parent,
         depth: depth + 1,
@@ -77,7 +82,7 @@ function childrenOf({ namespace: parent, depth }: Bud, paas: Paas, { inventory }
   );
 }
 
-function lastFirst(a: Bud, b: Bud): number {
+function lastFirst(a: Pending, b: Pending): number {
   return a.namespace < b.namespace ? 1 : -1;
 }
 

@@ -37,14 +37,16 @@ interface Waiting extends LoanRequest {
   reject(error: unknown): void;
 }
 
-interface Line {
+/** The requests that wait for one pool. */
+interface Queue {
   waiting: Set<Waiting>;
+  /** When the API server last answered, on the clock of `performance.now()`. */
   answeredAt: number;
 }
 
 /** Widens slices on demand. Those who wait for one pool are served together, with one write to its ledger. */
 export class Lender {
-  private readonly lines = new Map<string, Line>();
+  private readonly queues = new Map<string, Queue>();
   private readonly refreshed = new LRUCache<string, true>({ max: 1000, ttl: REFRESH_MS });
 
   constructor(private readonly cache: QuotaCache) {}
@@ -52,31 +54,31 @@ export class Lender {
   /** The caller stores the slice, in the write that it asked for. */
   borrow(request: LoanRequest): Promise<Verdict> {
     const key = ledgerName(request.pool);
-    const running = this.lines.get(key);
-    const line = running ?? { waiting: new Set(), answeredAt: performance.now() };
+    const running = this.queues.get(key);
+    const queue = running ?? { waiting: new Set(), answeredAt: performance.now() };
     return new Promise((resolve, reject) => {
-      if (performance.now() - line.answeredAt > STALLED_MS) throw new UnavailableError('the API server is slow');
-      line.waiting.add({ ...request, rounds: 0, resolve, reject });
-      if (!running) void this.serve(request.pool, line);
+      if (performance.now() - queue.answeredAt > STALLED_MS) throw new UnavailableError('the API server is slow');
+      queue.waiting.add({ ...request, rounds: 0, resolve, reject });
+      if (!running) void this.serve(request.pool, queue);
     });
   }
 
-  private async serve(id: PoolId, line: Line): Promise<void> {
+  private async serve(id: PoolId, queue: Queue): Promise<void> {
     const key = ledgerName(id);
-    const onAnswer = (): void => void (line.answeredAt = performance.now());
-    this.lines.set(key, line);
+    const onAnswer = (): void => void (queue.answeredAt = performance.now());
+    this.queues.set(key, queue);
     try {
-      while (line.waiting.size > 0) {
+      while (queue.waiting.size > 0) {
         const client = new PoolClient(this.cache, id, { signal: AbortSignal.timeout(ROUND_TIMEOUT_MS), onAnswer });
-        const batch = [...line.waiting];
+        const batch = [...queue.waiting];
         const verdicts = await this.round(client, batch);
-        for (const request of batch) settle(line, request, verdicts.get(request));
+        for (const request of batch) settle(queue, request, verdicts.get(request));
       }
     } catch (cause) {
       const error = cause instanceof ApiError ? new UnavailableError('cannot move slack', { cause }) : cause;
-      for (const request of line.waiting) request.reject(error);
+      for (const request of queue.waiting) request.reject(error);
     }
-    this.lines.delete(key);
+    this.queues.delete(key);
   }
 
   /** Requests that get no verdict go into the next round. */
@@ -131,9 +133,9 @@ export class Lender {
   }
 }
 
-function settle(line: Line, request: Waiting, verdict: Verdict | undefined): void {
+function settle(queue: Queue, request: Waiting, verdict: Verdict | undefined): void {
   if (!verdict && ++request.rounds < MAX_ROUNDS) return;
-  line.waiting.delete(request);
+  queue.waiting.delete(request);
   if (verdict) request.resolve(verdict);
   else request.reject(new UnavailableError(`found no slack to lend in ${MAX_ROUNDS} rounds`));
 }

@@ -9,7 +9,8 @@ import { type Api, CONCURRENCY, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
 import { CLAIMS, type StoredCrd } from './kinds.ts';
 
-export interface Belief {
+/** What the cache says of a Paas. */
+export interface Expectation {
   paas: string;
   exists: boolean;
   crds: string;
@@ -23,8 +24,8 @@ export function cachedCrds({ crds }: TenantCache): string {
 }
 
 /** Throws a StaleError unless the API server agrees. */
-export async function confirm(api: Api, cache: TenantCache, belief: Belief): Promise<void> {
-  const { paas, exists, isRequested } = belief;
+export async function confirm(api: Api, cache: TenantCache, expectation: Expectation): Promise<void> {
+  const { paas, exists, isRequested } = expectation;
   const facts = new LiveFacts(cache.inventory);
   for (;;) {
     const hierarchy = new Hierarchy(facts);
@@ -43,7 +44,7 @@ export async function confirm(api: Api, cache: TenantCache, belief: Belief): Pro
     await pMap(queries, read, { concurrency: CONCURRENCY });
   }
   // Read last: CRDs that are intact now were so during the reads above, since a deletion cannot be taken back.
-  await confirmCrds(api, cache, belief.crds);
+  await confirmCrds(api, cache, expectation.crds);
 }
 
 export async function confirmCrds(api: Api, { crds }: TenantCache, expected: string): Promise<void> {

@@ -27,14 +27,14 @@ export function stampHolds(stored: string | undefined, now: Stamp): boolean {
   return stored === formatStamp(now) || stored === formatStamp({ ...now, namespaceUid: '' });
 }
 
-export interface Circumstances {
+export interface NamespaceState {
   isRequested: boolean;
   /** It was requested under the stamp that holds now, and that request has been deleted. */
   wasWithdrawn: boolean;
   hasClaims: boolean;
 }
 
-export function releaseOf({ isRequested, wasWithdrawn, hasClaims }: Circumstances): Release | undefined {
+export function releaseOf({ isRequested, wasWithdrawn, hasClaims }: NamespaceState): Release | undefined {
   if (isRequested) return undefined;
   if (!wasWithdrawn) return 'orphaned';
   return hasClaims ? 'claims' : 'deleting';

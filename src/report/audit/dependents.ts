@@ -1,4 +1,5 @@
 // The workloads that would lose their group if paasgate were gone.
+import { shellWord } from '../../common/text.ts';
 import { describeObject, type ObjectName } from '../finding.ts';
 import { WORKLOADS } from '../workloads.ts';
 
@@ -100,9 +101,8 @@ function pinning({ object, groups, changePolicy, isPartial }: Tally): Pick<Depen
     };
   }
   // An ownerReference can hold any name.
-  const word = (text: string): string => (/^\w[-.\w]*$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
   return {
     patch,
-    command: `kubectl -n ${namespace} patch ${kind.toLowerCase()}/${word(name)} --type merge -p ${word(JSON.stringify(patch))}`,
+    command: `kubectl -n ${namespace} patch ${kind.toLowerCase()}/${shellWord(name)} --type merge -p ${shellWord(JSON.stringify(patch))}`,
   };
 }

@@ -1,5 +1,6 @@
 // The findings on input that only says how to make objects.
 import { dirname } from 'node:path';
+import { shellWord } from '../../common/text.ts';
 import { textAt } from '../../common/untyped.ts';
 import type { Manifest } from '../files/read.ts';
 import type { ReportedFinding } from '../finding.ts';
@@ -32,14 +33,14 @@ export function unrenderedPatch(manifest: Manifest): ReportedFinding {
 }
 
 export function unrenderedChart(templates: string): ReportedFinding {
-  const command = `helm template ${shellWord(dirname(templates))} | paasgate check -f -`;
+  const command = `helm template ${folderArgument(templates)} | paasgate check -f -`;
   return notRendered(templates, `These are Helm templates. Check them with: ${command}`);
 }
 
 export function unrenderedOverlay(file: string, isComponent: boolean): ReportedFinding {
   const message = isComponent
     ? 'A component changes the objects of the overlay that uses it. Check that with: paasgate check -k OVERLAY'
-    : `Only kustomize can tell what its objects will be. Check them with: paasgate check -k ${shellWord(dirname(file))}`;
+    : `Only kustomize can tell what its objects will be. Check them with: paasgate check -k ${folderArgument(file)}`;
   return notRendered(file, message);
 }
 
@@ -53,7 +54,7 @@ function notRendered(file: string, message: string): ReportedFinding {
   return { severity: 'not-checked', rule: 'not-rendered', file, message };
 }
 
-/** People paste these commands. */
-function shellWord(path: string): string {
-  return /^[\w./+@][-\w./+@]*$/.test(path) ? path : `'${path.replace(/^-/, './-').replaceAll("'", `'\\''`)}'`;
+/** The folder of `path`, which must not pass for a flag. */
+function folderArgument(path: string): string {
+  return shellWord(dirname(path).replace(/^-/, './-'));
 }
