@@ -8,15 +8,16 @@ import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
 import { totalsOf } from '../../policy/provisioning/totals.ts';
 import type { ResourceList } from '../../policy/quota/amounts.ts';
 import { namespaceFor } from '../../policy/tenancy/naming.ts';
-import type { QuotaPool } from '../quota/pool-reconciler.ts';
 import type { QuotaReconciler, QuotaState } from '../quota/reconciler.ts';
 import type { Api } from './api.ts';
 import type { TenantCache } from './cache.ts';
+import { configOf } from './config.ts';
 import { Contents } from './contents.ts';
 import type { StoredNamespace, StoredPaas } from './kinds.ts';
 import { cachedCrds, confirm } from './live.ts';
 import { DELETION_DELAY_MS, type NamespaceReconciler, type Outcome, type Tenant } from './namespaces.ts';
 import { type Desired, ObjectWriter, OWNED, type OwnedName } from './objects.ts';
+import { poolsOf } from './pools.ts';
 import type { StatusWriter } from './status-writer.ts';
 import { about, failure, paasNsStatus, paasStatus, problemOf, readyCondition } from './status.ts';
 
@@ -38,9 +39,10 @@ export interface Result {
   againInMs?: number;
 }
 
-type Living = Outcome & { stored: StoredNamespace };
+/** A namespace that exists, and is not being deleted. */
+type Active = Outcome & { stored: StoredNamespace };
 
-function isLiving(outcome: Outcome): outcome is Living {
+function isActive(outcome: Outcome): outcome is Active {
   return outcome.stored?.terminating === false;
 }
 
@@ -82,16 +84,16 @@ export class TenantReconciler {
     const contents = new Contents(name, spec, config, settings);
     const readers = contents.readers(pools.flatMap((pool) => pool.namespaces.map((namespace) => namespace.name)));
     const totals = new Map(pools.flatMap((pool) => pool.namespaces.map(({ name }) => [name, pool.total] as const)));
-    const living = outcomes.filter(isLiving);
+    const active = outcomes.filter(isActive);
     const guard = (outcome: Outcome): Promise<void> => this.guard(outcome, contents, totals.get(outcome.name) ?? {});
     const [quota] = await Promise.all([
       quotas.reconcile(name, pools, api.signal).catch(note),
       this.syncReaders(name, readers).catch(note),
-      forAll(living, guard),
+      forAll(active, guard),
     ]);
-    const grant = (outcome: Living): Promise<void> =>
+    const grant = (outcome: Active): Promise<void> =>
       this.grant(outcome, contents, quota?.inForce.has(outcome.name) ?? false);
-    await forAll(living, grant);
+    await forAll(active, grant);
 
     const problem = errors.length > 0 ? failure(errors[0]) : quotaProblem(quota);
     const status = paasStatus(tenant, outcomes, {
@@ -112,7 +114,7 @@ export class TenantReconciler {
   }
 
   /** A namespace gets its first binding only once its limits hold. After that, bindings always follow the groups. */
-  private async grant(outcome: Living, contents: Contents, hasQuota: boolean): Promise<void> {
+  private async grant(outcome: Active, contents: Contents, hasQuota: boolean): Promise<void> {
     const { name, stored } = outcome;
     if (!hasQuota) outcome.problem = QUOTA_PENDING;
     const isOpen = this.parts.cache.owned.roleBindings.find(name).length > 0;
@@ -175,41 +177,6 @@ export class TenantReconciler {
   private sync(kind: OwnedName, namespace: string, wanted: readonly Desired[]): Promise<void> {
     return this.objects.sync(OWNED[kind], this.parts.cache.owned[kind].find(namespace), wanted, namespace);
   }
-}
-
-/** Only opr-paas marks a PaasConfig as active. Without such a one, the only one counts. */
-function configOf({ paasConfigs }: TenantCache): { spec: PaasConfigSpec | undefined } | Problem {
-  const all = paasConfigs.store.values();
-  const active = all.filter(({ facts }) => facts.active);
-  const [config, rival] = active.length > 0 ? active : all;
-  if (!config) return { spec: undefined };
-  if (rival) {
-    const message = `The cluster has ${all.length} PaasConfig objects. An admin must delete all but one.`;
-    return { reason: 'AmbiguousPaasConfig', message };
-  }
-  return 'spec' in config
-    ? config
-    : { reason: 'InvalidPaasConfig', message: `PaasConfig ${config.name}: ${config.invalid}.` };
-}
-
-/** A released namespace counts against the Paas's own total. */
-function poolsOf(
-  totals: Map<string | undefined, ResourceList>,
-  { requests }: Tenant,
-  outcomes: Outcome[],
-): QuotaPool[] {
-  const namespaces = outcomes.flatMap(({ name, stored, isNew = false }) =>
-    stored ? { name, terminating: stored.terminating, isNew } : [],
-  );
-  const poolOf = (name: string): string | undefined => {
-    const capability = requests.get(name)?.capability;
-    return totals.has(capability) ? capability : undefined;
-  };
-  return [...totals].map(([capability, total]) => ({
-    capability,
-    total,
-    namespaces: namespaces.filter(({ name }) => poolOf(name) === capability),
-  }));
 }
 
 function quotaProblem(quota: QuotaState | undefined): Problem | undefined {
