@@ -118,7 +118,7 @@ test-node: build tools helm .tools/node24/bin/node ## Test the image and the man
 
 .PHONY: test-cert-manager
 test-cert-manager: build tools helm .tools/node24/bin/node ## Test the chart with the cert-manager at CERT_MANAGER_BIN; needs root
-	$(if $(and $(CERT_MANAGER_BIN),$(CERT_MANAGER_CRDS)),,$(error set CERT_MANAGER_BIN and CERT_MANAGER_CRDS: see docs/install.md))
+	$(if $(and $(CERT_MANAGER_BIN),$(CERT_MANAGER_CRDS)),,$(error set CERT_MANAGER_BIN and CERT_MANAGER_CRDS: see docs/testing.md))
 	test/e2e/node/sandbox/run.sh npx tap test/e2e/node/real-cert-manager.ts
 
 IMAGE_FILE := manifests/image/kustomization.yaml
