@@ -72,7 +72,7 @@ export class Informer<Item extends Named> {
    * revision. A quiet one looks like one that a firewall has forgotten, so a new one goes on from its position.
    */
   async catchUp(signal: AbortSignal): Promise<void> {
-    const revision = await latestRevision(this.client, pathOf(this.kind, this.version ?? ''), signal);
+    const revision = await latestRevision(this.client, this.kind, this.version ?? '', signal);
     const { renewal: earlier } = this;
     for (let quietTurns = 0; !this.isCurrent || Number(this.position?.resourceVersion ?? 0) < revision;) {
       const { heardAt, isCurrent } = this;
@@ -124,9 +124,10 @@ export class Informer<Item extends Named> {
 
   private async follow(position: Listing, signal: AbortSignal): Promise<void> {
     const { client, kind, store, timing } = this;
-    const path = pathOf(kind, position.version);
+    const { version } = position;
+    const path = pathOf(kind, version);
     // After etcd is restored from a backup, a watch from a position in its future is accepted, and stays empty.
-    if (!this.isCurrent && (await latestRevision(client, path, signal)) < Number(position.resourceVersion)) {
+    if (!this.isCurrent && (await latestRevision(client, kind, version, signal)) < Number(position.resourceVersion)) {
       throw new ApiError(410, 'the cluster has gone back in time');
     }
     const seconds = this.isCurrent ? timing.watchSeconds : Math.min(timing.watchSeconds, CATCH_UP_SECONDS);

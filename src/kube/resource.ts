@@ -97,8 +97,16 @@ export async function servedVersion(
 }
 
 /** How far the cluster's history has come. */
-export async function latestRevision(client: Client, path: string, signal?: AbortSignal): Promise<number> {
-  const { metadata } = await client.call<Page<unknown>>(path, { query: { limit: '1' }, signal });
+export async function latestRevision(
+  client: Client,
+  resource: Resource,
+  version: string,
+  signal?: AbortSignal,
+): Promise<number> {
+  // RBAC may allow only one name. Any other selector could make the API server read every object to find a match.
+  const { fieldSelector = '' } = resource.selectors ?? {};
+  const query = { limit: '1', ...(fieldSelector.startsWith('metadata.name=') && { fieldSelector }) };
+  const { metadata } = await client.call<Page<unknown>>(pathOf(resource, version), { query, signal });
   return Number(metadata.resourceVersion);
 }
 

@@ -258,6 +258,15 @@ t.test('one quota over many namespaces', NEEDS_CONTROLLERS, async (t) => {
     await watch.stop();
     t.strictSame(watch.peak, { 'limits.cpu': 9000 });
     await registerLender(cluster, controller);
+
+    // Some of its rights cover only named objects, and a watch must resume with no more than those.
+    const isBehind = () => follower.metric('paasgate_controller_standby', { reason: 'cache' });
+    proxy.cut();
+    await eventually(isBehind);
+    await t.resolves(
+      eventually(async () => !(await isBehind())),
+      'it catches up once its watches are cut',
+    );
   });
 
   const team = await createTeam(cluster, 'alone', 3, { pods: 9, 'limits.memory': '3Gi' });
