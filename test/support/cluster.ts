@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { issueCertificate } from './certificates.ts';
 import { type Etcd, startEtcd } from './etcd.ts';
 import { agentFor, send } from './https.ts';
-import { freePort, mustRun, run, start, tempDir, tool } from './processes.ts';
+import { freePort, goEnv, mustRun, run, start, tempDir, tool } from './processes.ts';
 
 const WITHOUT_CONTROLLERS = [
   '--endpoint-reconciler-type=none',
@@ -36,23 +36,27 @@ export async function startCluster(options: { etcd?: Etcd; flags?: string[]; add
   };
 
   async function launch(flags = options.flags ?? []) {
-    const program = start(tool('kube-apiserver'), [
-      `--bind-address=${address}`,
-      `--advertise-address=${address}`,
-      `--secure-port=${port}`,
-      `--etcd-servers=${etcd.endpoints.join()}`,
-      ...etcd.tlsFlags,
-      `--tls-cert-file=${serving.cert}`,
-      `--tls-private-key-file=${serving.key}`,
-      `--client-ca-file=${serving.ca}`,
-      '--authorization-mode=RBAC',
-      `--service-account-key-file=${tokenKey}`,
-      `--service-account-signing-key-file=${tokenKey}`,
-      '--service-account-issuer=https://kubernetes.default.svc',
-      '--service-cluster-ip-range=10.96.0.0/24',
-      ...(options.address ? [] : WITHOUT_CONTROLLERS),
-      ...flags,
-    ]);
+    const program = start(
+      tool('kube-apiserver'),
+      [
+        `--bind-address=${address}`,
+        `--advertise-address=${address}`,
+        `--secure-port=${port}`,
+        `--etcd-servers=${etcd.endpoints.join()}`,
+        ...etcd.tlsFlags,
+        `--tls-cert-file=${serving.cert}`,
+        `--tls-private-key-file=${serving.key}`,
+        `--client-ca-file=${serving.ca}`,
+        '--authorization-mode=RBAC',
+        `--service-account-key-file=${tokenKey}`,
+        `--service-account-signing-key-file=${tokenKey}`,
+        '--service-account-issuer=https://kubernetes.default.svc',
+        '--service-cluster-ip-range=10.96.0.0/24',
+        ...(options.address ? [] : WITHOUT_CONTROLLERS),
+        ...flags,
+      ],
+      { env: goEnv },
+    );
     await program.until(async () => (await request('GET', '/readyz')).status === 200);
     return program;
   }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { issueCertificate } from './certificates.ts';
 import { agentFor, send } from './https.ts';
-import { freePort, start, tempDir, tool } from './processes.ts';
+import { freePort, goEnv, isTest, start, tempDir, tool } from './processes.ts';
 
 /** `make test-etcd` and `make test-kine` name another program for the tests' datastore. */
 const { PAASGATE_ETCD, PAASGATE_KINE } = process.env;
@@ -24,19 +24,24 @@ export async function startEtcd(size = 1, clientPorts: number[] = []) {
   }
   const members = plans.map(({ name, endpoint, peer }) => ({
     endpoint,
-    program: start(PAASGATE_ETCD || tool('etcd'), [
-      `--name=${name}`,
-      `--data-dir=${join(dir, name)}`,
-      `--listen-client-urls=${endpoint}`,
-      `--advertise-client-urls=${endpoint}`,
-      `--listen-peer-urls=${peer}`,
-      `--initial-advertise-peer-urls=${peer}`,
-      `--initial-cluster=${plans.map((plan) => `${plan.name}=${plan.peer}`).join()}`,
-      `--cert-file=${server.cert}`,
-      `--key-file=${server.key}`,
-      `--trusted-ca-file=${server.ca}`,
-      '--client-cert-auth',
-    ]),
+    program: start(
+      PAASGATE_ETCD || tool('etcd'),
+      [
+        `--name=${name}`,
+        `--data-dir=${join(dir, name)}`,
+        `--listen-client-urls=${endpoint}`,
+        `--advertise-client-urls=${endpoint}`,
+        `--listen-peer-urls=${peer}`,
+        `--initial-advertise-peer-urls=${peer}`,
+        `--initial-cluster=${plans.map((plan) => `${plan.name}=${plan.peer}`).join()}`,
+        `--cert-file=${server.cert}`,
+        `--key-file=${server.key}`,
+        `--trusted-ca-file=${server.ca}`,
+        '--client-cert-auth',
+        ...(isTest ? ['--unsafe-no-fsync'] : []),
+      ],
+      { env: goEnv },
+    ),
   }));
   const agent = agentFor(client);
   for (const { endpoint, program } of members) {

@@ -63,11 +63,19 @@ export interface SpawnOptions {
   cwd?: string;
 }
 
+/** Tests trade memory and durability for time. Benchmarks run Kubernetes as it ships. */
+export const isTest = process.env.TAP === '1';
+export const goEnv = isTest ? { GOGC: '400' } : {};
+
 const emptyHome = tempDir();
 
 /** Starts a program that inherits no kubeconfig, etcd settings or Node flags. */
 export function start(command: string, args: string[], { input, env, cwd }: SpawnOptions = {}) {
-  const child = spawn(command, args, { cwd: cwd ?? root, env: { PATH: process.env.PATH, HOME: emptyHome, ...env } });
+  // tap slips its own loader into every child's NODE_OPTIONS. Users run without it, and it slows each start.
+  const child = spawn('/usr/bin/env', [`NODE_OPTIONS=${env?.NODE_OPTIONS ?? ''}`, command, ...args], {
+    cwd: cwd ?? root,
+    env: { PATH: process.env.PATH, HOME: emptyHome, ...env },
+  });
   children.add(child);
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr'] as const) {
