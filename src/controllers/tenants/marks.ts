@@ -2,12 +2,14 @@
 import type { V1ObjectMeta } from '@kubernetes/client-node';
 import { digestOf } from '../../common/digest.ts';
 import type { Release } from '../../policy/provisioning/release.ts';
+import type { Request } from '../../policy/provisioning/requests.ts';
 import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
 import { MANAGED_BY } from '../../policy/tenancy/model.ts';
 
 const RELEASED = 'paasgate.io/released';
 const STAMP = 'paasgate.io/stamp';
 const GROUPS = 'paasgate.io/groups';
+const GROUPS_HOME = 'paasgate.io/groups-set-in';
 const GUARDRAILS = 'paasgate.io/guardrails';
 
 export interface Marks {
@@ -16,25 +18,33 @@ export interface Marks {
   release: Release | undefined;
   /** The groups that it is restricted to, as JSON. A restriction must outlive the request that set it. */
   groups: string | undefined;
+  /** The namespace of the PaasNS that set the restriction, if one did. */
+  groupsHome: string | undefined;
 }
 
 export type Guardrails = Pick<NamespaceSettings, 'labels' | 'annotations'>;
 
 export function readMarks({ labels = {}, annotations = {} }: V1ObjectMeta): Marks {
   const release = labels[RELEASED] as Release | undefined;
-  return { paas: labels[MANAGED_BY], stamp: annotations[STAMP], release, groups: annotations[GROUPS] };
+  const { [STAMP]: stamp, [GROUPS]: groups, [GROUPS_HOME]: groupsHome } = annotations;
+  return { paas: labels[MANAGED_BY], stamp, release, groups, groupsHome };
 }
 
 /** For a merge patch, which removes a mark whoever set it. A restore does not keep field managers. */
-export function marksPatch({ paas, stamp, release, groups }: Marks): object {
+export function marksPatch({ paas, stamp, release, groups, groupsHome }: Marks): object {
   return {
     labels: { [MANAGED_BY]: paas, [RELEASED]: release ?? null },
-    annotations: { [STAMP]: stamp, [GROUPS]: groups ?? null },
+    annotations: { [STAMP]: stamp, [GROUPS]: groups ?? null, [GROUPS_HOME]: groupsHome ?? null },
   };
 }
 
-export function formatGroups(groups: readonly string[]): string | undefined {
-  return groups.length > 0 ? JSON.stringify(groups) : undefined;
+/** Only the Paas, or a PaasNS in the place of the one that set it, may change a restriction. Any member can ask elsewhere. */
+export function restrictionOf(stored: Marks, request: Request | undefined): Pick<Marks, 'groups' | 'groupsHome'> {
+  const { groups, groupsHome } = stored;
+  if (!request || (groups !== undefined && !request.isDeclared && request.home !== groupsHome))
+    return { groups, groupsHome };
+  if (request.groups.length === 0) return { groups: undefined, groupsHome: undefined };
+  return { groups: JSON.stringify(request.groups), groupsHome: request.home };
 }
 
 /** Throws if someone has edited the annotation into something else, so that it never reads as "all groups". */

@@ -8,7 +8,7 @@ import { type Api, CONCURRENCY, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
 import { isPaasReference, type StoredNamespace } from './kinds.ts';
 import { confirm, hasClaims } from './live.ts';
-import { appliedMetadata, formatGroups, type Guardrails, type Marks, marksPatch } from './marks.ts';
+import { appliedMetadata, type Guardrails, type Marks, marksPatch, restrictionOf } from './marks.ts';
 
 /**
  * How long a namespace is marked before it is deleted. Meanwhile an admission policy refuses new claims in it, and a
@@ -105,8 +105,7 @@ export class NamespaceReconciler {
       wasWithdrawn: stampHolds(marks.stamp, stamp) && marks.release !== 'orphaned' && !cutOff.has(name),
       hasClaims: this.cache.claims.find(name).length > 0,
     });
-    const groups = request ? formatGroups(request.groups) : marks.groups;
-    return { paas, stamp: exists ? formatStamp(stamp) : marks.stamp, release, groups };
+    return { paas, stamp: exists ? formatStamp(stamp) : marks.stamp, release, ...restrictionOf(marks, request) };
   }
 
   /** A stamp or a release that rests on a stale cache could later get the namespace deleted. */

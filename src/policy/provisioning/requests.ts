@@ -22,6 +22,8 @@ export interface Request {
   isDeclared: boolean;
   /** The keys of the groups that get access. Empty means all. */
   groups: readonly string[];
+  /** The namespace of the PaasNS that sets the groups. Undefined where the Paas's own spec does. */
+  home: string | undefined;
   capability: string | undefined;
   /** Why the Paas cannot have it. */
   problem: Problem | undefined;
@@ -53,11 +55,12 @@ export function requestsOf(
     const isDeclared = declared.has(namespace);
     // The first to ask sets the groups. Otherwise anyone could open a restricted namespace by asking for it again.
     const first = isDeclared
-      ? entries.get(ownPart)
+      ? undefined
       : oldest(hierarchy.requestersOf(paas.name, namespace).flatMap((paasNs) => requesterOf(paasNs) ?? []));
     requests.set(namespace, {
       isDeclared,
-      groups: first?.groups ?? [],
+      groups: (first ?? entries.get(ownPart))?.groups ?? [],
+      home: first?.namespace,
       capability: paas.capabilities.has(ownPart) ? ownPart : undefined,
       problem: problemOf(paas.name, namespace, hierarchy),
     });

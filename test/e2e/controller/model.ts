@@ -50,6 +50,8 @@ export class Lane {
   private readonly claims = new Map<string, string>();
   /** Namespaces that nothing asked for at some moment since the last rest. Only these may have been deleted. */
   private readonly lapsed = new Set<string>();
+  /** Each restriction that was ever asked for: the namespace, the home of the PaasNS, and the groups. */
+  private readonly restrictions = new Set<string>();
   private uids = new Map<string, string>();
   private theirs;
 
@@ -60,12 +62,12 @@ export class Lane {
 
   async start() {
     this.theirs = await this.cluster.must('POST', '/api/v1/namespaces', namespace(`${this.name}-theirs`));
-    this.noteLapses();
+    this.noteHistory();
   }
 
   async play(step: string, dice: number) {
     await this[step](picker(dice));
-    this.noteLapses();
+    this.noteHistory();
   }
 
   async apply(pick) {
@@ -138,6 +140,15 @@ export class Lane {
     const all = [...new Set([...wanted.keys(), ...this.claims.keys()])].sort();
     const members = this.subjects(Object.values(this.spec?.groups ?? {}));
 
+    /** A restriction that another requester left behind stands. Whether the controller saw it depends on timing. */
+    const groupsOf = (name: string) => {
+      const { groups, home } = wanted.get(name) ?? {};
+      const marks = named('namespaces', name)?.metadata.annotations ?? {};
+      const [kept, keptHome] = [marks['paasgate.io/groups'], marks['paasgate.io/groups-set-in']];
+      const wasSet = kept && this.restrictions.has(`${name} ${keptHome} ${kept}`);
+      return home && home !== keptHome && wasSet ? JSON.parse(kept) : groups;
+    };
+
     const expected = {
       theirs: [this.theirs.metadata.resourceVersion, 0],
       namespaces: all.map((name) => ({
@@ -147,7 +158,7 @@ export class Lane {
         isReplaced: false,
         claim: this.claims.get(name),
         // A released namespace keeps the restriction that the controller last saw, which depends on timing.
-        ...((wanted.has(name) || !this.spec) && { access: this.access(wanted.get(name), rolemappings) }),
+        ...((wanted.has(name) || !this.spec) && { access: this.access(groupsOf(name), rolemappings) }),
         ...(this.spec && { quota: Object.keys(this.spec.quota).length > 0 ? [this.spec.quota] : [] }),
         ...(this.spec && { hasLimits: 'limits.cpu' in this.spec.quota }),
       })),
@@ -196,13 +207,16 @@ export class Lane {
     this.asks = this.asks.filter(({ metadata }) => stored.paasNs.some((ask) => ask.metadata.uid === metadata.uid));
     this.uids = new Map(stored.namespaces.map(({ metadata }) => [metadata.name, metadata.uid]));
     this.lapsed.clear();
-    this.noteLapses();
+    this.noteHistory();
   }
 
   /** Each namespace that is asked for, with the groups of the first to ask. */
   private wanted(asks) {
     const homeOf = (name: string) => `${this.name}-${name}`;
-    const declared = Object.entries(this.spec?.namespaces ?? {}).map(([name, { groups }]) => [homeOf(name), groups]);
+    const declared = Object.entries(this.spec?.namespaces ?? {}).map(([name, { groups }]) => [
+      homeOf(name),
+      { groups },
+    ]);
     const reached = new Set(declared.map(([name]) => name));
     for (const home of reached) {
       for (const { metadata } of asks) if (metadata.namespace === home) reached.add(homeOf(metadata.name));
@@ -211,7 +225,13 @@ export class Lane {
     const youngestFirst = asks
       .filter(({ metadata }) => reached.has(metadata.namespace))
       .sort((a, b) => (age(a) < age(b) ? 1 : -1));
-    return new Map([...youngestFirst.map(({ metadata, spec }) => [homeOf(metadata.name), spec.groups]), ...declared]);
+    return new Map([
+      ...youngestFirst.map(({ metadata, spec }) => [
+        homeOf(metadata.name),
+        { groups: spec.groups, home: metadata.namespace },
+      ]),
+      ...declared,
+    ]);
   }
 
   private access(only: string[] = [], rolemappings) {
@@ -234,7 +254,11 @@ export class Lane {
     return pick([...homes]);
   }
 
-  private noteLapses() {
+  private noteHistory() {
+    for (const [name, { groups }] of Object.entries(this.spec?.namespaces ?? {}))
+      this.restrictions.add(`${this.name}-${name} undefined ${JSON.stringify(groups)}`);
+    for (const { metadata, spec } of this.asks)
+      this.restrictions.add(`${this.name}-${metadata.name} ${metadata.namespace} ${JSON.stringify(spec.groups)}`);
     const sure = this.wanted(this.asks.filter(({ metadata }) => !this.lapsed.has(metadata.namespace)));
     for (const name of NAMES) if (!sure.has(`${this.name}-${name}`)) this.lapsed.add(`${this.name}-${name}`);
   }

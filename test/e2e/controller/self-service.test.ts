@@ -296,6 +296,15 @@ t.test('the controller', NEEDS_CONTROLLERS, async (t) => {
     await expect({ 'paas-admin': ['User ann', 'User bo'] }, 'a PaasNS restricts too', 'shop-own');
     await ready(...(await create(cluster, paasNs('shop-home/prod'))));
     await expect({ 'paas-admin': ['Group ops'] }, 'a second request opens nothing', 'shop-prod');
+    const isSeen = async () => {
+      const { metadata, status } = await cluster.must('GET', pathOf(shop));
+      return status.observedGeneration === metadata.generation;
+    };
+    await cluster.must('PATCH', pathOf(shop), { spec: { namespaces: { prod: null } } });
+    await eventually(isSeen);
+    t.strictSame(await accessTo('shop-prod'), { 'paas-admin': ['Group ops'] }, 'nor once it is the only one');
+    await cluster.must('PATCH', pathOf(paasNs('shop-home/own')), { spec: { groups: null } });
+    await expect({ 'paas-admin': ['Group ops', 'User ann', 'User bo'] }, 'who set it can lift it', 'shop-own');
 
     await change({ devs: { users: ['ann'] } });
     await becomes(t, () => may('bo', 'get', 'pods', 'shop-home'), false, 'a removal revokes');
