@@ -20,15 +20,18 @@ spec:
       matchExpressions:
         - { key: paasgate.io/injected-group, operator: DoesNotExist } # each answer of paasgate's sets it
         - { key: paasgate.io/inject, operator: NotIn, values: [never] }
-  # It runs once for each claim that has a group, so the cheap tests come first.
-  validations:
-    - expression: >-
-        !has(object.spec.volumes) || has(object.spec.securityContext.fsGroup) ||
-        !object.spec.volumes.exists(v,
+  # The policy runs once for each claim that has a group, and a condition costs the API server far less than a validation.
+  matchConditions:
+    - name: writes-to-the-claim-without-a-group
+      expression: >-
+        has(object.spec.volumes) && !has(object.spec.securityContext.fsGroup) &&
+        object.spec.volumes.exists(v,
           has(v.persistentVolumeClaim) && v.persistentVolumeClaim.claimName == params.metadata.name &&
           !v.persistentVolumeClaim.?readOnly.orValue(false) &&
           (dyn(object.spec.containers) + dyn(object.spec.?initContainers.orValue([]))).exists(c,
-            c.?volumeMounts.orValue([]).exists(m, m.name == v.name))) ||
+            c.?volumeMounts.orValue([]).exists(m, m.name == v.name)))
+  validations:
+    - expression: >-
         !params.metadata.?annotations[?'paasgate.io/fs-group'].orValue('').matches('^[0-9]+$') ||
         object.spec.?os.?name.orValue('') == 'windows' ||
         request.namespace == 'openshift' || request.namespace.startsWith('openshift-') ||
