@@ -1,11 +1,12 @@
 // The path of one request, from top to bottom: wait for room, read the review, get a Decision, respond.
 import type { IncomingMessage } from 'node:http';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { UnavailableError } from '../common/errors.ts';
 import type { Metrics } from '../common/metrics.ts';
 import { msUntil } from '../common/timing.ts';
 import { ShapeError, validate } from '../common/validate.ts';
-import { declaredSize, parseJson, readBody, Refusal } from './body.ts';
+import { bufferedBody, declaredSize, parseJson, readBody, Refusal } from './body.ts';
 import { allowed, type Decision } from './decision.ts';
 import type { Handler } from './handler.ts';
 import { InFlightLimiter } from './in-flight.ts';
@@ -38,13 +39,16 @@ export class Admission {
 
   /** Throws a Refusal for a body that breaks a limit, and an InputError for one that is malformed. */
   async answer(route: Handler['route'], message: IncomingMessage, timeoutMs: number): Promise<object> {
-    const deadline = performance.now() + timeoutMs * USABLE_SHARE;
+    const arrivedAt = performance.now();
+    const [uploadDeadline, deadline] = [arrivedAt + timeoutMs * UPLOAD_SHARE, arrivedAt + timeoutMs * USABLE_SHARE];
     const bytes = declaredSize(message);
-    const uploadDeadline = performance.now() + timeoutMs * UPLOAD_SHARE;
     const seat = this.limiter.seatFor(bytes);
     try {
       if (seat) await until(uploadDeadline, seat.granted, tooBusy);
-      const review = validate(isReview, await until(uploadDeadline, readBody(message), tooSlow).then(parseJson));
+      // After one turn of the event loop nearly every body is in, and needs neither a stream nor a timer.
+      await nextTurn();
+      const body = bufferedBody(message) ?? (await until(uploadDeadline, readBody(message), tooSlow));
+      const review = validate(isReview, parseJson(body));
       const { request } = review;
       const { group, resource } = request.resource;
       const startedAt = performance.now();

@@ -28,6 +28,11 @@ export function declaredSize({ headers }: IncomingMessage): number {
   return bytes;
 }
 
+/** The body, if all of it has arrived. */
+export function bufferedBody(message: IncomingMessage): Buffer | null {
+  return message.complete ? (message.read() as Buffer | null) : null;
+}
+
 export function readBody(message: IncomingMessage): Promise<Buffer> {
   // Events, since leaving a `for await` would close the connection before a refusal is sent.
   return new Promise((resolve, reject) => {

@@ -1,7 +1,7 @@
 import { lookup } from 'node:dns/promises';
 import type { Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { InputError } from '../common/errors.ts';
 import type { Metrics } from '../common/metrics.ts';
@@ -116,6 +116,8 @@ function webhookServer(
       if (!opens(route, params.secret)) throw new Refusal(404, NO_SUCH_PATH);
       connections.keep(raw.socket);
       const response = await admission.answer(route, raw, timeoutMsOf(query.timeout));
+      // Answers that leave together wake the caller once, which costs more than a verdict does.
+      await nextTurn();
       if (isLeaving()) reply.header('connection', 'close');
       return response;
     });
