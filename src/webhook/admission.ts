@@ -12,7 +12,7 @@ import type { Handler } from './handler.ts';
 import { InFlightLimiter } from './in-flight.ts';
 import { respond } from './response.ts';
 import { ReviewLog } from './review-log.ts';
-import { type AdmissionRequest, isReview } from './review.schema.ts';
+import { type AdmissionRequest, type AdmissionReview, isReview } from './review.schema.ts';
 
 /** The share of the webhook's timeout that a request may use. The rest is for the way here and back. */
 const USABLE_SHARE = 0.8;
@@ -45,10 +45,7 @@ export class Admission {
     const seat = this.limiter.seatFor(bytes);
     try {
       if (seat) await until(uploadDeadline, seat.granted, tooBusy);
-      // After one turn of the event loop nearly every body is in, and needs neither a stream nor a timer.
-      await nextTurn();
-      const body = bufferedBody(message) ?? (await until(uploadDeadline, readBody(message), tooSlow));
-      const review = validate(isReview, parseJson(body));
+      const review = await receive(message, uploadDeadline);
       const { request } = review;
       const { group, resource } = request.resource;
       const startedAt = performance.now();
@@ -81,6 +78,14 @@ export class Admission {
       return handler.fallback(request, cause);
     }
   }
+}
+
+/** Apart from `answer`, so that a review which waits does not keep its body too. */
+async function receive(message: IncomingMessage, deadline: number): Promise<AdmissionReview> {
+  // After one turn of the event loop nearly every body is in, and needs neither a stream nor a timer.
+  await nextTurn();
+  const body = bufferedBody(message) ?? (await until(deadline, readBody(message), tooSlow));
+  return validate(isReview, parseJson(body));
 }
 
 const tooBusy = (): Error => new Refusal(503, 'too many large requests are under way; try again');

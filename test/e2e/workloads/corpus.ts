@@ -58,10 +58,7 @@ export const CORPUS = {
     [
       'elasticsearch',
       'ebs',
-      [
-        run('busybox', '', { init: true, mount: false, ...as(0) }),
-        run('elasticsearch', '1000:0'),
-      ],
+      [run('busybox', '', { init: true, mount: false, ...as(0) }), run('elasticsearch', '1000:0')],
     ],
     ['opensearch', 'ontap-san', [run('opensearchproject/opensearch', '1000')]],
     ['nexus', 'zfs', [run('sonatype/nexus3', 'nexus')]],
