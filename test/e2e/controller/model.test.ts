@@ -87,15 +87,22 @@ t.test('the cluster ends equal to the model', NEEDS_CONTROLLERS, async (t) => {
   );
   t.strictSame([deleted, ...[...met].sort()], [true, 'active', 'claims', 'stacked'], 'every case was met');
 
-  // A new leader goes over every Paas.
+  const writes = () => proxy.calls.filter(({ method, url }) => method !== 'GET' && !url.includes('/leases'));
   const last = await leader();
-  await untilIdle(replicas[last]);
+  // A quota's slack is spread a second after its last change, so rest begins only after that.
+  await eventually(async () => {
+    proxy.calls.length = 0;
+    await sleep(1500);
+    await untilIdle(replicas[last]);
+    return writes().length === 0;
+  }, PATIENCE_MS);
+
+  // A new leader goes over every Paas.
   await replicas[last].stop('SIGINT');
   const reconciles = () => replicas[1 - last].metric('paasgate_controller_reconciles_total');
   const before = await reconciles();
   proxy.calls.length = 0;
   await eventually(async () => (await reconciles()) > before, PATIENCE_MS);
   await untilIdle(replicas[1 - last]);
-  const writes = proxy.calls.filter(({ method, url }) => method !== 'GET' && !url.includes('/leases'));
-  t.strictSame(writes, [], 'at rest it writes nothing but its Lease');
+  t.strictSame(writes(), [], 'at rest it writes nothing but its Lease');
 });
