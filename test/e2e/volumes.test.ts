@@ -38,8 +38,12 @@ const groupOn = async (name: string) =>
 const eventOn = (name: string) =>
   eventually(
     async () =>
-      (await cluster.must('GET', `/api/v1/namespaces/default/events?fieldSelector=involvedObject.name=${name}`))
-        .items[0],
+      (
+        await cluster.must(
+          'GET',
+          `/api/v1/namespaces/default/events?fieldSelector=involvedObject.kind=PersistentVolumeClaim,involvedObject.name=${name}`,
+        )
+      ).items[0],
   );
 
 const admit = (object, query = '') => admitOn(cluster, object, query);
