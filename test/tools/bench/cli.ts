@@ -100,7 +100,7 @@ function tenant(i: number) {
   const annotations = { 'paasgate.io/fs-group-reason': 'injected: fsGroup 7, the group of claim data' };
   const injected = {
     securityContext: { runAsUser: 1000, fsGroup: 7 },
-    metadata: { ...under('ReplicaSet'), annotations },
+    metadata: { ...under('ReplicaSet'), annotations, labels: { 'paasgate.io/injected-group': '7' } },
   };
   const contents = names.flatMap((name, n) => {
     const replicas = workload('ReplicaSet', appPod(`${name}/app`, 'data'));

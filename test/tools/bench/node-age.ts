@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { flagsOf, keyOf, rawAccess, readyStatus, workplace } from '../../node-age/support.ts';
-import { bin } from '../../support/cli.ts';
+import { bin, imageFlags } from '../../support/cli.ts';
 import { startCluster } from '../../support/cluster.ts';
 import { mustRun, tool } from '../../support/processes.ts';
 import { inParallel, measureNode } from './measure.ts';
@@ -45,7 +45,9 @@ const floor = await forEachNode(async (name) => raw.put(keyOf(name), (await raw.
 const rows: Record<string, object> = { 'plain get and put': { seconds: Number(floor.toFixed(1)), ratio: 1 } };
 
 async function measure(label: string, args: string[], expected: string) {
-  const { code, output, seconds, MiB } = await measureNode([bin, 'node-age', ...args], { cwd: admin.dir });
+  const { code, output, seconds, MiB } = await measureNode([...imageFlags, bin, 'node-age', ...args], {
+    cwd: admin.dir,
+  });
   if (code !== 0 || !output.includes(expected)) throw new Error(`${label}: ${output.slice(-500)}`);
   const withinBudget = seconds < BUDGET.seconds && MiB < BUDGET.MiB;
   rows[label] = { seconds: Number(seconds.toFixed(1)), ratio: Number((seconds / floor).toFixed(2)), MiB, withinBudget };
