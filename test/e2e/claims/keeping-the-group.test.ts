@@ -9,7 +9,7 @@ import { installPaasCrds } from '../../support/crds.ts';
 import { claim, GROUP, namespace, paas, pathOf, pod, review } from '../../support/objects.ts';
 import { eventually, freePort, tempDir } from '../../support/processes.ts';
 import { admit, installPolicies, recordOn } from '../../support/storage.ts';
-import { STORAGE, verdictOn } from '../../support/verdicts.ts';
+import { STORAGE, untilCurrent, verdictOn } from '../../support/verdicts.ts';
 import { create, register, startWebhook } from '../../support/webhook.ts';
 
 const cluster = await startCluster();
@@ -61,10 +61,11 @@ for (const [prefix, name, interrupt] of [
   t.test(`records that are not written yet outlast ${name}`, async (t) => {
     const places = range(100).map((index) => `default/${prefix}-${index}`);
     await createAll(places.map((place) => fresh(place)));
-    proxy.fault = ({ method, url, isWatch }) =>
-      method === 'PATCH' || (isWatch && url.includes('/pods')) ? 500 : undefined;
+    proxy.fault = ({ method }) => (method === 'PATCH' ? 500 : undefined);
     t.strictSame(await groupsOf(places), new Set([65532]));
     await eventually(() => webhook.metric('paasgate_records_total', { result: 'failed' }));
+    proxy.fault = ({ method, url, isWatch }) =>
+      method === 'PATCH' || (isWatch && url.includes('/pods')) ? 500 : undefined;
     await interrupt();
     t.equal(await unrecorded(prefix), 100);
     proxy.heal();
@@ -76,6 +77,7 @@ t.test('first Pods that meet on two replicas get one group', async (t) => {
   const otherProxy = await startApiProxy(cluster);
   const other = await startWebhook(cluster, { kubeconfig: otherProxy.kubeconfig });
   t.teardown(() => Promise.all([other.stop(), otherProxy.stop()]));
+  await untilCurrent(webhook);
   const places = range(50).map((index) => `default/met-${index}`);
   await createAll(places.map((place) => fresh(place)));
   const runsAs = (place: string, runAsGroup: number) =>
