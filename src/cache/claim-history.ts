@@ -1,6 +1,6 @@
 import type { Informer } from '../kube/informer.ts';
 import type { Named, StoreEvent } from '../kube/store.ts';
-import type { ClaimUser } from '../policy/fsgroup/claim-user.ts';
+import { type ClaimUser, grantFor } from '../policy/fsgroup/claim-user.ts';
 import type { Claim, ClaimHistory } from '../policy/fsgroup/model.ts';
 import { sourceGroupOf } from '../policy/fsgroup/record.ts';
 import type { Inventory } from './inventory.ts';
@@ -52,9 +52,8 @@ export class ClaimHistories {
 
   private noteUser(pod: ClaimUser): void {
     for (const claim of pod.claims.flatMap((name) => this.inventory.claim(pod.namespace, name) ?? [])) {
-      const hasGrant = ({ grants }: ClaimUser): boolean => grants.some(({ uid }) => uid === claim.uid);
       const users = this.byUid.get(claim.uid)?.users;
-      if (users?.every((other) => hasGrant(other) !== hasGrant(pod))) users.push(pod);
+      if (users?.every((other) => !grantFor(claim, other) !== !grantFor(claim, pod))) users.push(pod);
     }
   }
 }

@@ -1,43 +1,36 @@
-import type { Scope } from '../kube/resource.ts';
-import { keyOf, type Named } from '../kube/store.ts';
 import { isDnsSubdomain } from '../common/names.ts';
-import type { ClaimUser } from '../policy/fsgroup/claim-user.ts';
-import type {
-  Claim,
-  ClaimHistory,
-  CsiDriver,
-  PersistentVolume,
-  StorageClass,
-  VolumeFacts,
-} from '../policy/fsgroup/model.ts';
-import type { Paas, PaasConfig, PaasFacts, PaasNsRef } from '../policy/tenancy/model.ts';
-import { Inventory } from './inventory.ts';
-import { type KindName, type Namespace, POD_KINDS } from './kinds.ts';
+import type { Scope } from '../kube/resource.ts';
+import { type Named, Store } from '../kube/store.ts';
+import type { Claim, ClaimHistory } from '../policy/fsgroup/model.ts';
+import type { Inventory } from './inventory.ts';
+import type { ItemOf, KindName } from './kinds.ts';
+import { StoredFacts } from './stored-facts.ts';
 
 export interface Query extends Scope {
   kind: KindName;
 }
 
-/** `as-cached` if the API server has confirmed what the cache holds. */
-export type Answer = Named[] | 'as-cached';
-
 export function keyOfQuery({ kind, namespace = '', name = '' }: Query): string {
   return `${kind}/${namespace}/${name}`;
 }
+
+const NOTHING = new Store<Named>();
 
 /**
  * Facts for one request, as the API server has them now. What has not been read yet is answered from the cache and
  * noted as wanted, so one run of a policy finds all that it is likely to need, to be read side by side.
  */
-export class LiveFacts implements PaasFacts, VolumeFacts {
-  private readonly live = new Inventory();
-  private readonly answers = new Map<string, Answer>();
+export class LiveFacts extends StoredFacts {
+  private readonly answers = new Map<string, Store<Named>>();
   private readonly wanted = new Map<string, Query>();
 
+  /** The `trusted` kinds are never read. */
   constructor(
     private readonly cached: Inventory,
-    private readonly arePodsWatched = false,
-  ) {}
+    private readonly trusted: readonly KindName[] = [],
+  ) {
+    super();
+  }
 
   /** What was asked since the last call and is not confirmed yet. */
   takeWanted(): Query[] {
@@ -46,74 +39,30 @@ export class LiveFacts implements PaasFacts, VolumeFacts {
     return queries;
   }
 
-  learn(query: Query, answer: Answer): void {
+  learn(query: Query, answer: Store<Named>): void {
     this.answers.set(keyOfQuery(query), answer);
-    if (answer !== 'as-cached') for (const item of answer) this.live.storeOf(query.kind).set(item);
-  }
-
-  namespace(name: string): Namespace | undefined {
-    return this.source({ kind: 'namespaces', name }).namespace(name);
-  }
-
-  paas(name: string): Paas | undefined {
-    return this.source({ kind: 'paas', name }).paas(name);
-  }
-
-  activeConfig(): PaasConfig | undefined {
-    return this.source({ kind: 'paasConfigs' }).activeConfig();
-  }
-
-  paasNsNamed(name: string, paas: string): readonly PaasNsRef[] {
-    return this.source({ kind: 'paasNs', name }).paasNsNamed(name, paas);
-  }
-
-  paasNsIn(namespace: string): readonly PaasNsRef[] {
-    return this.source({ kind: 'paasNs', namespace }).paasNsIn(namespace);
-  }
-
-  hasPaasNs({ namespace, name }: PaasNsRef): boolean {
-    return this.source({ kind: 'paasNs', namespace, name }).stores.paasNs.get(keyOf({ namespace, name })) !== undefined;
-  }
-
-  claim(namespace: string, name: string): Claim | undefined {
-    return this.source({ kind: 'claims', namespace, name }).claim(namespace, name);
-  }
-
-  persistentVolume(name: string): PersistentVolume | undefined {
-    return this.source({ kind: 'volumes', name }).persistentVolume(name);
-  }
-
-  volumesOpenTo(claim: Claim, className: string): readonly PersistentVolume[] {
-    return this.source({ kind: 'volumes' }).volumesOpenTo(claim, className);
-  }
-
-  storageClasses(): readonly StorageClass[] {
-    return this.source({ kind: 'storageClasses' }).storageClasses();
-  }
-
-  csiDriver(name: string): CsiDriver | undefined {
-    return this.source({ kind: 'csiDrivers', name }).csiDriver(name);
-  }
-
-  /** No selector finds a claim's Pods, and a namespace may have thousands, so they are listed only while a watch fails. */
-  podsMounting(claim: Claim): readonly ClaimUser[] {
-    if (this.arePodsWatched) return this.cached.podsMounting(claim);
-    const sources = new Set(POD_KINDS.map((kind) => this.source({ kind, namespace: claim.namespace })));
-    return [...sources].flatMap((source) => source.podsMounting(claim));
   }
 
   historyOf(claim: Claim): ClaimHistory | undefined {
     return this.cached.historyOf(claim);
   }
 
-  private source(query: Query): Inventory {
-    // No object can have such a name. Only a CSIDriver's may hold capitals.
-    const isImpossible = (name?: string): boolean => name !== undefined && !isDnsSubdomain(name.toLowerCase());
-    if (isImpossible(query.name) || isImpossible(query.namespace)) return this.live;
-    const { kind, namespace } = query;
-    const covering = [query, { kind, namespace }, { kind }].map((scope) => this.answers.get(keyOfQuery(scope)));
-    const answer = covering.find(Boolean);
-    if (!answer) this.wanted.set(keyOfQuery(query), query);
-    return answer && answer !== 'as-cached' ? this.live : this.cached;
+  protected storeWith<Name extends KindName>(kind: Name, name?: string, namespace?: string): Store<ItemOf<Name>> {
+    return (this.answerTo({ kind, name, namespace }) ?? this.cached.storeOf(kind)) as unknown as Store<ItemOf<Name>>;
   }
+
+  private answerTo(query: Query): Store<Named> | undefined {
+    const { kind, name, namespace } = query;
+    // Only an audit lists all Pods.
+    if (kind === 'pods' || this.trusted.includes(kind)) return undefined;
+    if (isImpossible(name) || isImpossible(namespace)) return NOTHING;
+    const answer = [query, { kind, namespace }, { kind }].map((it) => this.answers.get(keyOfQuery(it))).find(Boolean);
+    if (!answer) this.wanted.set(keyOfQuery(query), query);
+    return answer;
+  }
+}
+
+/** No object can have such a name. Only a CSIDriver's may hold capitals. */
+function isImpossible(name?: string): boolean {
+  return name !== undefined && !isDnsSubdomain(name.toLowerCase());
 }

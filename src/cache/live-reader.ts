@@ -3,12 +3,12 @@ import { type Client, ApiError, hasStatus } from '../kube/client.ts';
 import { backoffMs } from '../kube/backoff.ts';
 import { type Asker, FairQueue } from '../kube/fair-queue.ts';
 import { countOf, list } from '../kube/resource.ts';
-import type { Named } from '../kube/store.ts';
+import type { Named, Store } from '../kube/store.ts';
 import { UnavailableError } from '../common/errors.ts';
 import { groupBy } from '../common/group-by.ts';
 import type { Cache } from './cache.ts';
-import { type KindName, KINDS, POD_KINDS } from './kinds.ts';
-import { type Answer, keyOfQuery, LiveFacts, type Query } from './live-facts.ts';
+import { type KindName, KINDS, newStore, POD_KINDS } from './kinds.ts';
+import { keyOfQuery, LiveFacts, type Query } from './live-facts.ts';
 
 /** Past this many look-ups of one kind, one list is cheaper. That bounds the calls for any one request. */
 const MAX_LOOKUPS = 32;
@@ -29,9 +29,14 @@ export class LiveReader {
     private readonly cache: Cache,
   ) {}
 
-  /** Calls `decide` until all that it asks has been read. Throws UnavailableError if that cannot be done. */
-  async confirm<Result>(asker: Asker, decide: (facts: LiveFacts) => Result): Promise<Result> {
-    const facts = new LiveFacts(this.cache.inventory, this.cache.isCurrent(POD_KINDS));
+  /**
+   * Calls `decide` until all that it asks has been read. Throws UnavailableError if that cannot be done.
+   * The `trusted` kinds come from the cache while it is current. By default those are the Pods: no selector finds a
+   * claim's Pods, and a namespace may have thousands.
+   */
+  async confirm<Result>(asker: Asker, decide: (facts: LiveFacts) => Result, trusted = POD_KINDS): Promise<Result> {
+    const current = trusted.filter((kind) => this.cache.isCurrent([kind]));
+    const facts = new LiveFacts(this.cache.inventory, current);
     for (;;) {
       const attempt = attemptOn(facts, decide);
       if ('result' in attempt) return attempt.result;
@@ -70,9 +75,9 @@ export class LiveReader {
     await this.call(asker, `watch ${KINDS[kind].plural}`, call, `watch/${kind}`);
   }
 
-  private ask(query: Query, asker: Asker): Promise<Answer> {
+  private ask(query: Query, asker: Asker): Promise<Store<Named>> {
     const { plural } = KINDS[query.kind];
-    const read = async (signal: AbortSignal): Promise<Answer> => {
+    const read = async (signal: AbortSignal): Promise<Store<Named>> => {
       const answer = this.fetch(query, signal);
       this.onRead?.(plural, await answer.then(Boolean, () => false));
       return answer;
@@ -80,16 +85,17 @@ export class LiveReader {
     return this.call(asker, `read ${plural} from the API server`, read, keyOfQuery(query));
   }
 
-  private async fetch(query: Query, signal: AbortSignal): Promise<Answer> {
-    if (query.kind === 'volumes' && query.name === undefined && (await this.hasAllVolumes(signal))) return 'as-cached';
+  private async fetch(query: Query, signal: AbortSignal): Promise<Store<Named>> {
+    if (query.kind === 'volumes' && query.name === undefined && (await this.hasAllVolumes(signal)))
+      return this.cache.inventory.storeOf('volumes');
     const kind = KINDS[query.kind];
     const served = this.cache.versionOf(query.kind);
     const versions = served ? [served, ...kind.versions.filter((version) => version !== served)] : kind.versions;
-    const items: Named[] = [];
+    const store = newStore(query.kind);
     await list(this.client, { ...kind, versions }, { ...query, signal }, (objects) => {
-      for (const object of objects) items.push(kind.read(object as never));
+      for (const object of objects) store.set(kind.read(object as never));
     });
-    return items;
+    return store;
   }
 
   /** No selector finds the volumes that a claim could bind. Their number shows, far cheaper, that none is missing. */

@@ -10,3 +10,10 @@ export function shared<Value>(value: Value): Value {
   if (!values.has(key)) values.set(key, value as object);
   return (values.get(key) ?? value) as Value;
 }
+
+const EMPTY: readonly never[] = [];
+
+/** For a list that is cached. One that `flatMap` or a Set has made keeps room for 17 items. */
+export function compact<Item>(list: readonly Item[]): readonly Item[] {
+  return list.length === 0 ? EMPTY : list.slice();
+}

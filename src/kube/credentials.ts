@@ -3,9 +3,12 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import type { Agent, RequestOptions } from 'node:https';
 import { KubeConfig } from '@kubernetes/client-node';
 import { InputError } from '../common/errors.ts';
-import { ExecPlugin } from './exec-plugin.ts';
+import { type ExecCredential, ExecPlugin } from './exec-plugin.ts';
 import type { Cluster, User } from './kubeconfig.schema.ts';
 import { selectContext } from './kubeconfig.ts';
+
+/** Files of tokens and certificates rotate, but reading them for each call of a burst would cost more than the call. */
+const REREAD_MS = 100;
 
 /** kubectl's flags. An empty one counts as not set. */
 export interface ClusterChoice {
@@ -42,21 +45,29 @@ export function loadCredentials(choice: ClusterChoice): Credentials {
   const config = toKubeConfig(isSecure ? cluster : { ...cluster, 'insecure-skip-tls-verify': true }, secrets);
 
   let agent: Agent | undefined;
+  async function apply(fromPlugin: ExecCredential | undefined): Promise<RequestOptions> {
+    const options: RequestOptions = fromPlugin?.cert ? { cert: fromPlugin.cert, key: fromPlugin.key } : {};
+    await config.applyToHTTPSOptions(options);
+    const token = tokenFile ? readFileSync(tokenFile, 'utf8').trim() : fromPlugin?.token;
+    const headers = { ...options.headers, ...impersonation, ...(token && { Authorization: `Bearer ${token}` }) };
+    // The library makes an agent each time. Keep the first, so that connections are reused.
+    const made = options.agent as Agent;
+    agent ??= Object.assign(made, { keepAlive: true });
+    Object.assign(agent.options, made.options);
+    return { ...options, headers, agent };
+  }
+
+  let last: { fromPlugin?: ExecCredential; options: RequestOptions; readAt: number } | undefined;
   return {
     server: cluster.server,
     namespace,
     plugin,
     async requestOptions() {
-      const fromPlugin = await plugin?.credential();
-      const options: RequestOptions = fromPlugin?.cert ? { cert: fromPlugin.cert, key: fromPlugin.key } : {};
-      await config.applyToHTTPSOptions(options);
-      const token = tokenFile ? readFileSync(tokenFile, 'utf8').trim() : fromPlugin?.token;
-      const headers = { ...options.headers, ...impersonation, ...(token && { Authorization: `Bearer ${token}` }) };
-      // The library makes an agent for each call. Keep the first, so that connections are reused.
-      const made = options.agent as Agent;
-      agent ??= Object.assign(made, { keepAlive: true });
-      Object.assign(agent.options, made.options);
-      return { ...options, headers, agent };
+      const [fromPlugin, now] = [await plugin?.credential(), performance.now()];
+      if (!last || last.fromPlugin !== fromPlugin || now - last.readAt > REREAD_MS) {
+        last = { fromPlugin, options: await apply(fromPlugin), readAt: now };
+      }
+      return last.options;
     },
   };
 }

@@ -31,7 +31,7 @@ export class FairQueue {
   private readonly running = new Set<Job['key']>();
   private nextDispatch: NodeJS.Immediate | undefined;
 
-  constructor(private readonly seats = 64) {}
+  constructor(private readonly seats = 32) {}
 
   /**
    * Calls with one `key` run one at a time, and those that wait share one result, whatever their tenants.
@@ -86,9 +86,13 @@ export class FairQueue {
     this.running.add(job.key);
     lane.running++;
     const leftMs = msUntil(job.deadline);
-    const run = async (): Promise<unknown> => (leftMs > 0 ? job.call(AbortSignal.timeout(leftMs)) : tooBusy());
+    // The timer of AbortSignal.timeout would outlive the call, and a burst has thousands of calls.
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), leftMs);
+    const run = async (): Promise<unknown> => (leftMs > 0 ? job.call(timeout.signal) : tooBusy());
     job.resolve(
       run().finally(() => {
+        clearTimeout(timer);
         this.running.delete(job.key);
         lane.running--;
         this.dispatchSoon();

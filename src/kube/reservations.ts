@@ -32,7 +32,7 @@ export interface Holding {
  * within this process by a map, and between replicas by a Lease. Where no Lease may be stored, the map alone counts.
  */
 export class Reservations {
-  private readonly held = new Map<string, Promise<Holding>>();
+  private readonly held = new Map<string, { holding: Promise<Holding>; takenAt: number }>();
 
   constructor(
     private readonly client: Client,
@@ -42,7 +42,7 @@ export class Reservations {
 
   /** Takes the reservation or renews it, unless another holder has it, expired or not. Resolves to who holds it then. */
   take(wanted: Reservation, signal?: AbortSignal): Promise<Holding> {
-    const before = this.held.get(wanted.name)?.catch(() => undefined);
+    const before = this.held.get(wanted.name)?.holding.catch(() => undefined);
     const holding = Promise.resolve(before).then((known) => {
       if (!known) return this.store(wanted, signal);
       const leftMs = known.expiresAt - Date.now();
@@ -50,8 +50,7 @@ export class Reservations {
       if (leftMs > (known.holder === wanted.holder ? wanted.seconds * 750 : 0)) return known;
       return this.store(wanted, signal, known);
     });
-    this.held.set(wanted.name, holding);
-    setTimeout(() => this.held.get(wanted.name) === holding && this.held.delete(wanted.name), SWEEP_MS).unref();
+    this.held.set(wanted.name, { holding, takenAt: performance.now() });
     return holding;
   }
 
@@ -77,6 +76,7 @@ export class Reservations {
   async sweep(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       await pause(SWEEP_MS, signal);
+      for (const [name, { takenAt }] of this.held) if (takenAt + SWEEP_MS < performance.now()) this.held.delete(name);
       await this.deleteExpired().catch((error: unknown) => {
         this.log.debug({ cause: messageOf(error) }, 'cannot delete expired reservations');
       });

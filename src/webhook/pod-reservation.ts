@@ -3,7 +3,7 @@ import { KINDS } from '../cache/kinds.ts';
 import type { Asker } from '../kube/fair-queue.ts';
 import type { Holding } from '../kube/reservations.ts';
 import { list } from '../kube/resource.ts';
-import { grantsOf } from '../policy/fsgroup/markers.ts';
+import { grantFor, readClaimUser } from '../policy/fsgroup/claim-user.ts';
 import type { Claim } from '../policy/fsgroup/model.ts';
 import { groupOf } from '../policy/fsgroup/record.ts';
 import { firstGroupClaims, groupGiven, type PodResult } from '../policy/fsgroup/result.ts';
@@ -38,11 +38,11 @@ async function reserve(claim: Claim, group: string, asker: Asker, services: Serv
 }
 
 /** Whether a stored Pod has given the claim a group. It reads live, since a watch can lag for longer than a reservation. */
-async function isGranted({ namespace, uid }: Claim, asker: Asker, { live, client }: Services): Promise<boolean> {
+async function isGranted(claim: Claim, asker: Asker, { live, client }: Services): Promise<boolean> {
   let isFound = false;
   await live.call(asker, 'read pods from the API server', (signal) =>
-    list(client, KINDS.groupedPods, { namespace, signal }, (pods: V1Pod[]) => {
-      isFound ||= pods.flatMap(grantsOf).some((grant) => grant.uid === uid);
+    list(client, KINDS.groupedPods, { namespace: claim.namespace, signal }, (pods: V1Pod[]) => {
+      isFound ||= pods.some((pod) => grantFor(claim, readClaimUser(pod)));
     }),
   );
   return isFound;

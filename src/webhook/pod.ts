@@ -22,6 +22,7 @@ import type { AdmissionRequest } from './review.schema.ts';
 import { emitEvents, type Services } from './services.ts';
 import { StoredPodEvents } from './stored-pod-events.ts';
 
+const JOB_KINDS = [...VOLUME_KINDS, ...POD_KINDS];
 /** A Deployment's Pod can overtake a claim that stands later in the same `kubectl apply`, and a watch can lag. */
 const CLAIM_WAITS_MS = [20, 80, 300, 600];
 /** How long to wait for a rival's Pod to be stored, before each new look. */
@@ -90,9 +91,7 @@ export class PodHandler implements Handler {
 
   private isCacheCurrent({ namespace = '' }: AdmissionRequest): boolean {
     const { cache } = this.services;
-    return (
-      cache.isCurrent(VOLUME_KINDS) && cache.isCurrent(POD_KINDS) && cache.inventory.namespace(namespace) !== undefined
-    );
+    return cache.isCurrent(JOB_KINDS) && cache.inventory.namespace(namespace) !== undefined;
   }
 
   private decide(
@@ -121,6 +120,11 @@ export class PodHandler implements Handler {
     const { request, deadline, images } = review;
     const { cache, live } = this.services;
     const asker = { tenant: `Pod/${cache.tenantOf(request.namespace ?? '')}`, deadline };
+    if (!cached && cache.inventory.namespace(request.namespace ?? '')) {
+      // While one kind is listed anew, the others are as good as ever.
+      cached = await images.settle(() => live.confirm(asker, (facts) => this.decide(review, facts), JOB_KINDS));
+      if (isSettled(cached)) return cached;
+    }
     // A dry run stores no claim to wait for, and changes no volume.
     const claimWaits = request.dryRun ? [] : [...CLAIM_WAITS_MS];
     const restsOnHistory = (result?: PodResult): boolean =>

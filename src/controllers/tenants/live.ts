@@ -1,6 +1,6 @@
 // Reads from the API server that confirm what the cache says, before a step that could lead to a loss.
 import pMap from 'p-map';
-import { KINDS } from '../../cache/kinds.ts';
+import { KINDS, newStore } from '../../cache/kinds.ts';
 import { LiveFacts } from '../../cache/live-facts.ts';
 import type { Named } from '../../kube/store.ts';
 import { Hierarchy } from '../../policy/tenancy/hierarchy.ts';
@@ -39,7 +39,7 @@ export async function confirm(api: Api, cache: TenantCache, expectation: Expecta
       break;
     }
     const read = async (query: (typeof queries)[number]): Promise<void> => {
-      facts.learn(query, await api.list<Named>(KINDS[query.kind], query));
+      facts.learn(query, newStore(query.kind, await api.list<Named>(KINDS[query.kind], query)));
     };
     await pMap(queries, read, { concurrency: CONCURRENCY });
   }

@@ -1,5 +1,6 @@
 // What is kept of a stored Pod.
 import type { V1Pod } from '@kubernetes/client-node';
+import { compact } from '../../common/shared.ts';
 import { readContainers, writersIn } from './containers.ts';
 import { type Grant, grantsOf, INJECT_LABEL, injectedGroupOf, REVIEW_ANNOTATION } from './markers.ts';
 
@@ -28,6 +29,7 @@ export interface PendingPod extends ClaimUser {
 export function readClaimUser(pod: V1Pod): ClaimUser {
   const { metadata: { name = '', namespace = '', creationTimestamp = '' } = {}, spec, status } = pod;
   const volumes = spec?.volumes ?? [];
+  const named = volumes.flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []);
   const ephemeral = volumes.flatMap((volume) => (volume.ephemeral ? ephemeralClaimName(name, volume.name) : []));
   return {
     name,
@@ -35,17 +37,21 @@ export function readClaimUser(pod: V1Pod): ClaimUser {
     // The client's types say Date, but plain JSON holds a string.
     createdAt: creationTimestamp as string,
     isPending: (status?.phase ?? 'Pending') === 'Pending',
-    claims: [...new Set([...volumes.flatMap((volume) => volume.persistentVolumeClaim?.claimName ?? []), ...ephemeral])],
+    claims: compact([...new Set([...named, ...ephemeral])]),
     fsGroup: spec?.securityContext?.fsGroup,
-    grants: grantsOf(pod),
-    ownClaims: injectedGroupOf(pod) === undefined ? [] : ephemeral,
+    grants: compact(grantsOf(pod)),
+    ownClaims: compact(injectedGroupOf(pod) === undefined ? [] : ephemeral),
   };
+}
+
+export function grantFor(claim: { uid: string | undefined }, { grants }: ClaimUser): Grant | undefined {
+  return grants.find(({ uid }) => uid === claim.uid);
 }
 
 export function readPendingPod(pod: V1Pod): PendingPod {
   const { uid, labels, annotations } = pod.metadata ?? {};
   const [review, inject] = [annotations?.[REVIEW_ANNOTATION], labels?.[INJECT_LABEL]];
-  return Object.assign(readClaimUser(pod), { uid, review, inject, countsOnGroup: claimsCountingOnGroup(pod) });
+  return Object.assign(readClaimUser(pod), { uid, review, inject, countsOnGroup: compact(claimsCountingOnGroup(pod)) });
 }
 
 function claimsCountingOnGroup({ metadata, spec }: V1Pod): string[] {

@@ -1,5 +1,5 @@
 // What a claim's record should say, going by the Pods that are stored. The claim reconciler writes that.
-import type { ClaimUser } from './claim-user.ts';
+import { type ClaimUser, grantFor } from './claim-user.ts';
 import { parseGroup } from './markers.ts';
 import type { Claim, VolumeFacts } from './model.ts';
 
@@ -45,8 +45,8 @@ function latestGrantOf(
   facts: VolumeFacts,
 ): { group: number; createdAt: string; replaces?: string } | undefined {
   let latest;
-  for (const { fsGroup: group, createdAt, grants } of usersOf(claim, facts)) {
-    const grant = grants.find(({ uid }) => uid === claim.uid);
+  for (const pod of usersOf(claim, facts)) {
+    const [{ fsGroup: group, createdAt }, grant] = [pod, grantFor(claim, pod)];
     if (!grant || group === undefined) continue;
     // Creation times have whole seconds. Within one, a Pod that replaces a group came after that group.
     const isLater = !latest || createdAt > latest.createdAt || (createdAt === latest.createdAt && grant.replaces);
