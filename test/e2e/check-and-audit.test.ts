@@ -1,7 +1,7 @@
 import t from 'tap';
 import { brief, workload, yaml } from '../report/check/support.ts';
-import { STORAGE, tenancyWorld, volumeWorld } from '../report/check/worlds.ts';
-import { objectsOf } from '../policy/tenancy/world.ts';
+import { STORAGE, tenancySnapshot, volumeSnapshot } from '../report/check/random-snapshots.ts';
+import { objectsOf } from '../policy/tenancy/cluster.ts';
 import { configFlag, paasgate } from '../support/cli.ts';
 import { startCluster } from '../support/cluster.ts';
 import { installPaasCrds } from '../support/crds.ts';
@@ -19,10 +19,10 @@ import {
 import { eventually } from '../support/processes.ts';
 import { create, register, startWebhook } from '../support/webhook.ts';
 
-const WORLDS = Number(process.env.WORLDS ?? 60);
+const SNAPSHOTS = Number(process.env.SNAPSHOTS ?? 60);
 const SEED = Number(process.env.SEED ?? 1);
-const worlds = (make, prefix: string) =>
-  Array.from({ length: WORLDS }, (_, i) => make(`${prefix}${i}`, SEED * 10_000 + i));
+const snapshots = (make, prefix: string) =>
+  Array.from({ length: SNAPSHOTS }, (_, i) => make(`${prefix}${i}`, SEED * 10_000 + i));
 
 const cluster = await startCluster();
 let webhook;
@@ -204,7 +204,11 @@ t.test('check --cluster lays the files over what is stored', async (t) => {
 });
 
 t.test('check agrees with the API server', async (t) => {
-  const [stored, fresh, volumes] = [worlds(tenancyWorld, 's'), worlds(tenancyWorld, 'f'), worlds(volumeWorld, 'v')];
+  const [stored, fresh, volumes] = [
+    snapshots(tenancySnapshot, 's'),
+    snapshots(tenancySnapshot, 'f'),
+    snapshots(volumeSnapshot, 'v'),
+  ];
   // Stored before there is a webhook, so these may break any rule.
   await Promise.all([
     ...stored.map(({ namespaces, objects }) => create(cluster, ...namespaces, ...objects)),
@@ -265,7 +269,7 @@ t.test('check agrees with the API server', async (t) => {
       return denied.size > 0 && denied.size < objects.length ? apply([...denied.keys()]) : denied;
     }
     // Half as many, since the webhook limits the rate of its live reads.
-    for (const { name, objects } of fresh.slice(0, WORLDS / 2)) {
+    for (const { name, objects } of fresh.slice(0, SNAPSHOTS / 2)) {
       const denied = await apply(objects);
       const flagged = objects.filter((object) => about(report, object).some(({ severity }) => severity !== 'warning'));
       t.equal(flagged.length > 0, denied.size > 0, `${name} passes both or neither`, { objects });

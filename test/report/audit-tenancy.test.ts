@@ -3,7 +3,7 @@ import { readPaasNs } from '../../src/policy/tenancy/model.ts';
 import { auditTenancy } from '../../src/report/audit/tenancy.ts';
 import { Coverage } from '../../src/report/coverage.ts';
 import { disclosed } from '../../src/report/finding.ts';
-import { objectsOf } from '../policy/tenancy/world.ts';
+import { objectsOf } from '../policy/tenancy/cluster.ts';
 import { inventoryOf } from '../support/inventory.ts';
 
 function audited(sketch: string) {

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { treesOf } from '../../src/report/tree.ts';
 import { Coverage } from '../../src/report/coverage.ts';
-import { objectsOf } from '../policy/tenancy/world.ts';
+import { objectsOf } from '../policy/tenancy/cluster.ts';
 import { inventoryOf } from '../support/inventory.ts';
 
 function branches(sketch: string, version?: string) {

@@ -1,4 +1,4 @@
-// paasgate in the write path of the real opr-paas. WORLDS, STEPS and SEED set the random hierarchies.
+// paasgate in the write path of the real opr-paas. HIERARCHIES, STEPS and SEED set the random hierarchies.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
@@ -15,7 +15,7 @@ import { create, register, startWebhook } from '../../support/webhook.ts';
 import { OPERATOR_USER, operatorFromEnvironment, startOperator } from './operator.ts';
 
 const { GROUP, namespace, paasNs, pathOf } = objects;
-const { WORLDS = 8, STEPS = 25, SEED = 1 } = process.env;
+const { HIERARCHIES = 8, STEPS = 25, SEED = 1 } = process.env;
 const QUOTA = { 'limits.cpu': '1' };
 const PATIENT = { timeoutSeconds: 30 };
 const QUOTAS = '/apis/quota.openshift.io/v1/clusterresourcequotas';
@@ -286,7 +286,7 @@ t.test('random hierarchies', async (t) => {
     await sleep(2000);
     t.strictSame(...(await compare(w)), `tree equals the operator's namespaces after each step in ${w}, and at rest`);
   }
-  await Promise.all(Array.from({ length: Number(WORLDS) }, (_, i) => play(`w${i}`, Number(SEED) * 1000 + i)));
+  await Promise.all(Array.from({ length: Number(HIERARCHIES) }, (_, i) => play(`w${i}`, Number(SEED) * 1000 + i)));
   t.comment(JSON.stringify(Object.fromEntries(met)));
   const expected = ['allowed', 'deleted', 'namespace-already-claimed', 'namespace-not-adoptable', 'paasns-loop'];
   t.strictSame([...met.keys()].sort(), expected, 'the steps met these verdicts, and no other');

@@ -1,7 +1,7 @@
 // What a team is told, where it is told, and whether doing as told works.
 import t from 'tap';
 import { claim, namespace, pod } from '../../support/objects.ts';
-import { bound, decide } from './world.ts';
+import { bound, decide } from './facts.ts';
 
 const KEY = 'paasgate.io/inject';
 const app = (volumes, fields = {}) => pod('ns/app', volumes, fields);

@@ -1,6 +1,6 @@
 import t from 'tap';
 import { claim, csiDriver, persistentVolume, pod, storageClass } from '../../support/objects.ts';
-import { bound, decide } from './world.ts';
+import { bound, decide } from './facts.ts';
 
 function predicts(t, volume, objects, action: string, reason: string | RegExp, name: string) {
   t.match(decide(pod('ns/app', [volume]), objects).volumes[0].reach, { action, reason }, `${name}: ${action}`);

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import t from 'tap';
 import { pod } from '../../support/objects.ts';
-import { bound, decide } from './world.ts';
+import { bound, decide } from './facts.ts';
 
 const some = (model) => fc.record(model, { requiredKeys: [] });
 const identity = {

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { sizeOf } from '../../../src/policy/quantity.ts';
 import { claim, csiDriver, namespace, persistentVolume, pod, storageClass } from '../../support/objects.ts';
-import { bound, decide } from './world.ts';
+import { bound, decide } from './facts.ts';
 
 const app = (volumes, fields = {}) => pod('ns/app', volumes, fields);
 const labelled = (value: string) => ({ labels: { 'paasgate.io/inject': value } });

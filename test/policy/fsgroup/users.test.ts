@@ -1,7 +1,7 @@
 // Who needs a group, and who must not be warned.
 import t from 'tap';
 import { claim, csiDriver, namespace, persistentVolume, pod, storageClass } from '../../support/objects.ts';
-import { bound, decide } from './world.ts';
+import { bound, decide } from './facts.ts';
 
 const USERS = { root: 'root', grafana: 'non-root' };
 const WRITES = [{ name: 'v0' }];

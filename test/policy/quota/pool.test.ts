@@ -81,7 +81,7 @@ t.test('spreading settles, leaves nothing free, and gives each half of an even s
 });
 
 /** Stored objects with all their past revisions, so that an actor can be shown any of them. */
-function worldOf(total) {
+function clusterOf(total) {
   let revision = 1n;
   const empty = parseAmounts('cpu=0,pods=0');
   const quotas = [0, 1, 2].map((n) => [{ uid: `${n}`, namespace: `${n}`, revision, slice: empty, used: empty }]);
@@ -98,24 +98,24 @@ function worldOf(total) {
 }
 
 /** A lender if `wanted` is given, and else a reconciler. It yields before each write, and may never go on. */
-function* act(world, lag, index, wanted) {
-  const pool = world.view(lag);
+function* act(cluster, lag, index, wanted) {
+  const pool = cluster.view(lag);
   const borrower = pool.members[index];
   const plan = wanted ? planLoans(pool, [{ member: borrower, wanted }]).plan : planSpread(pool);
   for (const [member, target] of plan) {
     const slice = shrunk(pool, member, target);
     yield;
-    if (slice) world.writeQuota(member, { slice });
+    if (slice) cluster.writeQuota(member, { slice });
   }
-  const later = world.view(lag);
+  const later = cluster.view(lag);
   const raises = new Map([...plan].filter(([member, target]) => above(target, member.slice).length > 0));
   const grants = grantsFor(later, raises);
   yield;
-  if (!grants || (grants.size > 0 && !world.writeLedger(later, grants))) return;
+  if (!grants || (grants.size > 0 && !cluster.writeLedger(later, grants))) return;
   for (const [member, target] of raises) {
     yield;
     const slice = largest(member.slice, target);
-    if (world.writeQuota(member, { slice, ...(wanted && { used: wanted }) }) && wanted) yield 'lent';
+    if (cluster.writeQuota(member, { slice, ...(wanted && { used: wanted }) }) && wanted) yield 'lent';
   }
 }
 
@@ -130,14 +130,14 @@ t.test('the slices never exceed the total, in any order of writes and with copie
   const lags = fc.array(fc.constantFrom(0, 0, 0, 0, 1, 3), { minLength: 20, maxLength: 20 });
   let loans = 0;
   const holds = fc.property(fc.array(step, { minLength: 150, maxLength: 150 }), lags, (steps, lags) => {
-    const world = worldOf(total);
+    const cluster = clusterOf(total);
     const actors = [];
     let reads = 0;
     return steps.every(({ start, wanted, empty, advance }) => {
-      if (start !== undefined) actors.unshift(act(world, () => lags[reads++ % lags.length], start, wanted));
-      if (empty !== undefined) world.writeQuota(world.quotas[empty].at(-1), { used: parseAmounts('cpu=0,pods=0') });
+      if (start !== undefined) actors.unshift(act(cluster, () => lags[reads++ % lags.length], start, wanted));
+      if (empty !== undefined) cluster.writeQuota(cluster.quotas[empty].at(-1), { used: parseAmounts('cpu=0,pods=0') });
       if (actors[advance]?.next().value === 'lent') loans++;
-      const slices = world.quotas.map((history) => history.at(-1).slice);
+      const slices = cluster.quotas.map((history) => history.at(-1).slice);
       return [...total].every(([resource, limit]) => sum(slices.map((slice) => amountOf(slice, resource))) <= limit);
     });
   });

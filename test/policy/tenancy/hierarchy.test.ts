@@ -4,7 +4,7 @@ import t from 'tap';
 import { stackedOn } from '../../../src/policy/tenancy/naming.ts';
 import { add, inventoryOf, remove } from '../../support/inventory.ts';
 import { namespace, paas, paasNs, pathOf } from '../../support/objects.ts';
-import { world } from './world.ts';
+import { clusterOf } from './cluster.ts';
 
 // Few names that all overlap, so that collisions, loops and orphans are the rule.
 const PAAS = ['a', 'a-b', 'a-b-b'];
@@ -94,10 +94,10 @@ t.test('the index agrees with a naive model after every create and delete', asyn
 });
 
 t.test('two Paas that undercut each other in a circle both get nothing', async (t) => {
-  const { hierarchy } = world('a:b-x a-b:y a-b-x/b-y a-b-y/x');
+  const { hierarchy } = clusterOf('a:b-x a-b:y a-b-x/b-y a-b-y/x');
   t.strictSame([hierarchy.ownerOf('a-b-x'), hierarchy.ownerOf('a-b-y')], [undefined, undefined]);
   t.equal(
-    world('a:b-x a-b:y a-b-x/b-y a-b-y/x a-b-x=a').hierarchy.ownerOf('a-b-x')?.name,
+    clusterOf('a:b-x a-b:y a-b-x/b-y a-b-y/x a-b-x=a').hierarchy.ownerOf('a-b-x')?.name,
     'a',
     'until a holder decides',
   );
@@ -105,7 +105,7 @@ t.test('two Paas that undercut each other in a circle both get nothing', async (
 
 t.test('a stack may be deeper than the call stack', async (t) => {
   const chain = Array.from({ length: 20_000 }, (_, level) => `a-n${level}/n${level + 1}`).join(' ');
-  const { hierarchy, submit } = world(`a:n0 ${chain}`);
+  const { hierarchy, submit } = clusterOf(`a:n0 ${chain}`);
   t.equal(hierarchy.ownerOf('a-n20000')?.name, 'a');
   t.match(submit('a-n20000/n1').violations, [{ rule: 'paasns-loop' }]);
 });

@@ -10,7 +10,7 @@ import {
   RESERVED_MS,
 } from '../../../src/policy/tenancy/ledger.ts';
 import { contestableClaimsOf } from '../../../src/policy/tenancy/new-claims.ts';
-import { objectsOf, world } from './world.ts';
+import { objectsOf, clusterOf } from './cluster.ts';
 
 const NOW = 1_800_000_000_000;
 const entries = (length: number, paas: string, time: number) =>
@@ -30,7 +30,10 @@ t.test('which claims are reserved', async (t) => {
   ] as const) {
     const [object, oldObject] = objectsOf(`${submitted} ${old}`, version);
     const request = { operation: old ? 'UPDATE' : 'CREATE', namespace: object.metadata.namespace, object, oldObject };
-    const claims = contestableClaimsOf(readChange(object.kind, request), world(objectsOf(cluster, version)).hierarchy);
+    const claims = contestableClaimsOf(
+      readChange(object.kind, request),
+      clusterOf(objectsOf(cluster, version)).hierarchy,
+    );
     t.strictSame(
       claims.map(({ namespace, rivals }) => `${namespace}: ${rivals}`),
       expected,

@@ -5,7 +5,7 @@ import { withDefaults } from '../../../src/policy/settings.ts';
 import { PaasHandler } from '../../../src/webhook/paas.ts';
 import { inventoryOf } from '../../support/inventory.ts';
 import { GROUP, namespace, paas, paasConfig, paasNs, review } from '../../support/objects.ts';
-import { objectsOf, world } from './world.ts';
+import { objectsOf, clusterOf } from './cluster.ts';
 
 const describeFinding = ({ rule, path, message }) =>
   `${path.length > 0 ? `${fieldName(path)}: ` : ''}[${rule}] ${message}`;
@@ -110,12 +110,12 @@ t.test('a new PaasNS', async (t) => {
     ['in a system namespace that is not held', 'a:x a', 'a/y', [OUTSIDE]],
     ['in one that is', 'a:x a=a', 'a/y', [/^! .*\[paasns-in-system-namespace\] The operator will ignore/]],
   ] as const) {
-    says(t, world(cluster).submit(submitted), expected, name);
+    says(t, clusterOf(cluster).submit(submitted), expected, name);
   }
 });
 
 t.test('the spec of a PaasNS', async (t) => {
-  const { submit } = world(paas('a', { namespaces: ['x'], groups: ['admins', 'developers'] }), 'b:x');
+  const { submit } = clusterOf(paas('a', { namespaces: ['x'], groups: ['admins', 'developers'] }), 'b:x');
   says(t, submit(paasNs('a-x/y', { paas: 'a', groups: ['admins'] })), [], 'right');
   says(t, submit(paasNs('a-x/y', { paas: '' })), [], 'an empty paas is not set');
   says(t, submit(paasNs('a-x/y', { Paas: 'b' })), [/^spec.paas: \[paasns-wrong-paas\]/], 'the old spelling');
@@ -140,7 +140,7 @@ t.test('the spec of a PaasNS', async (t) => {
 });
 
 t.test('an update is judged on what it changes', async (t) => {
-  const { submit } = world(paas('a', { namespaces: ['x'], groups: ['g'] }));
+  const { submit } = clusterOf(paas('a', { namespaces: ['x'], groups: ['g'] }));
   const old = paasNs('a-x/x', { paas: 'b', groups: ['gone'] });
   says(t, submit(paasNs('a-x/x', { paas: 'b', groups: ['g', 'gone'] }), { old }), [], 'old violations stay');
   says(
@@ -156,7 +156,7 @@ t.test('an update is judged on what it changes', async (t) => {
 });
 
 t.test('a Paas that is being deleted', async (t) => {
-  const { submit } = world(paas('a', { namespaces: ['x'], metadata: gone }));
+  const { submit } = clusterOf(paas('a', { namespaces: ['x'], metadata: gone }));
   says(t, submit('a-x/y'), ['[paas-terminating] Paas "a" is being deleted'], 'takes no new PaasNS');
   says(t, submit('a-x/y', { old: 'a-x/y' }), [], 'but keeps the old ones editable');
 });
@@ -177,7 +177,7 @@ t.test('holders', async (t) => {
   ] as const) {
     says(
       t,
-      world('a:x', namespace('a-y', undefined, metadata)).submit('a-x/y'),
+      clusterOf('a:x', namespace('a-y', undefined, metadata)).submit('a-x/y'),
       isHeld ? [] : ['[namespace-not-adoptable]'],
       name,
     );
@@ -187,7 +187,7 @@ t.test('holders', async (t) => {
 t.test('v1alpha1', async (t) => {
   const old = paas('a', { namespaces: ['x', 'off'], capabilities: ['on'] }, 'v1alpha1');
   old.spec.capabilities.off = { enabled: false };
-  const { submit } = world(old, 'a-x');
+  const { submit } = clusterOf(old, 'a-x');
   says(t, submit('a-on/y'), [], 'an enabled capability has a namespace');
   says(t, submit('a-off/y'), [OUTSIDE], 'a disabled one hides the same name in namespaces');
   says(t, submit(paasNs('a/x', { paas: 'wrong', groups: ['any'] })), [], "the operator's own is always allowed");
@@ -200,26 +200,26 @@ t.test('v1alpha1', async (t) => {
   const [rival] = objectsOf('a-x:', 'v1alpha1');
   says(
     t,
-    world('a:x').submit(rival),
+    clusterOf('a:x').submit(rival),
     [/^metadata.name: \[namespace-already-claimed\]/],
     'the system namespace is a claim',
   );
-  says(t, world('a:x').submit('a-x:'), [], 'but not in v1alpha2');
+  says(t, clusterOf('a:x').submit('a-x:'), [], 'but not in v1alpha2');
   const [indexed] = objectsOf('a:ok,B', 'v1alpha1');
-  says(t, world().submit(indexed), [/^spec.namespaces\[1\]: \[invalid-namespace-name\]/], 'the field has an index');
+  says(t, clusterOf().submit(indexed), [/^spec.namespaces\[1\]: \[invalid-namespace-name\]/], 'the field has an index');
 });
 
 t.test('a disabled capability hides a name only under operator 1.x', async (t) => {
   const cert = paas('cert', { namespaces: ['argocd'] }, 'v1alpha1');
   cert.spec.capabilities.argocd = { enabled: false };
-  const { submit } = world('cert-argocd');
+  const { submit } = clusterOf('cert-argocd');
   const takeover = [/^spec.namespaces\[0\]: \[namespace-not-adoptable\]/];
   says(t, submit(cert, { served: 'v1alpha1' }), [], 'which makes no such namespace');
   says(t, submit(cert, { served: 'v1alpha2' }), takeover, 'the conversion keeps the name');
   says(t, submit(cert), takeover, 'and an unknown version may');
   const unconverted = paas('a');
   unconverted.spec.capabilities.off = { enabled: false };
-  says(t, world(unconverted).submit('a-off/y'), [OUTSIDE], 'CRDs without conversion leave `enabled` in v1alpha2');
+  says(t, clusterOf(unconverted).submit('a-off/y'), [OUTSIDE], 'CRDs without conversion leave `enabled` in v1alpha2');
 });
 
 t.test('paas.maxNamespaces', async (t) => {
@@ -234,23 +234,23 @@ t.test('paas.maxNamespaces', async (t) => {
     ['a Paas that swaps a name', 'a:x,y,z', 'a:x,y,w', 'a:x,y,z', []],
     ['a Paas that is over it can shrink', 'a:v,w,x,y,z', 'a:w,x,y,z', 'a:v,w,x,y,z', []],
   ] as const) {
-    says(t, world(cluster).submit(submitted, { old, settings: { maxNamespaces: 3 } }), expected, name);
+    says(t, clusterOf(cluster).submit(submitted, { old, settings: { maxNamespaces: 3 } }), expected, name);
   }
 });
 
 t.test('a capability without quota', async (t) => {
   const tenant = paas('a', { capabilities: ['sso'] });
   const config = (quotas, active = true) => paasConfig({ capabilities: { sso: { quotas } } }, active);
-  says(t, world(tenant).submit('a-sso/y'), [], 'has a namespace with no PaasConfig');
-  says(t, world(tenant, config({}, false)).submit('a-sso/y'), [], 'or an inactive one');
-  says(t, world(tenant, config({ max: { cpu: 1 } })).submit('a-sso/y'), [], 'or with quota');
-  says(t, world(tenant, config({ defaults: {} })).submit('a-sso/y'), [OUTSIDE], 'else none');
-  says(t, world(tenant, config({}), 'a-sso=a').submit('a-sso/y'), [], 'unless the Paas holds it');
+  says(t, clusterOf(tenant).submit('a-sso/y'), [], 'has a namespace with no PaasConfig');
+  says(t, clusterOf(tenant, config({}, false)).submit('a-sso/y'), [], 'or an inactive one');
+  says(t, clusterOf(tenant, config({ max: { cpu: 1 } })).submit('a-sso/y'), [], 'or with quota');
+  says(t, clusterOf(tenant, config({ defaults: {} })).submit('a-sso/y'), [OUTSIDE], 'else none');
+  says(t, clusterOf(tenant, config({}), 'a-sso=a').submit('a-sso/y'), [], 'unless the Paas holds it');
 });
 
 t.test('patterns', async (t) => {
   const under = (validations) =>
-    world('a:x', paasConfig({ validations, capabilities: { c9: { quotas: { min: { cpu: 1 } } } } })).submit;
+    clusterOf('a:x', paasConfig({ validations, capabilities: { c9: { quotas: { min: { cpu: 1 } } } } })).submit;
   const both = under({ paasNs: { name: '^[[:alpha:]]+$' }, paas: { namespaceName: '^n' } });
   says(t, both('a-x/y1'), ['The name "y1" does not match this cluster\'s pattern ^[[:alpha:]]+$'], "Go's syntax");
   says(t, both('b:n1,y'), [/^spec.namespaces.y: .* pattern \^n /], 'a Paas has its own');
@@ -260,8 +260,13 @@ t.test('patterns', async (t) => {
   says(t, under({ paasNs: { name: 'b' } })('a-x/abc'), [], 'unanchored');
   says(t, under({ paasNs: { name: '(' } })('a-x/y'), [], 'a broken pattern locks nobody out');
   const unmarked = paasConfig({ validations: { paasNs: { name: '^n' } } }, false);
-  says(t, world('a:x', unmarked).submit('a-x/y'), ['pattern ^n'], 'the only PaasConfig counts, active or not');
-  says(t, world('a:x', unmarked, { ...unmarked, metadata: { name: 'b' } }).submit('a-x/y'), [], 'but not one of two');
+  says(t, clusterOf('a:x', unmarked).submit('a-x/y'), ['pattern ^n'], 'the only PaasConfig counts, active or not');
+  says(
+    t,
+    clusterOf('a:x', unmarked, { ...unmarked, metadata: { name: 'b' } }).submit('a-x/y'),
+    [],
+    'but not one of two',
+  );
 });
 
 t.test('a Paas', async (t) => {
@@ -308,12 +313,12 @@ t.test('a Paas', async (t) => {
       ['1 stacked namespace: a-y'],
     ],
   ] as const) {
-    says(t, world(cluster).submit(submitted, { old }), expected, name);
+    says(t, clusterOf(cluster).submit(submitted, { old }), expected, name);
   }
 });
 
 t.test('a deletion is never denied, and warns of what goes with it', async (t) => {
-  const remove = (cluster: string, object: string) => world(cluster).submit(object, { isDeletion: true });
+  const remove = (cluster: string, object: string) => clusterOf(cluster).submit(object, { isDeletion: true });
   says(
     t,
     remove('a:x a-x/y a-y/z', 'a-x/y'),
@@ -327,7 +332,7 @@ t.test('a deletion is never denied, and warns of what goes with it', async (t) =
 });
 
 t.test('modes and exemptions', async (t) => {
-  const { submit } = world();
+  const { submit } = clusterOf();
   const softened = [/^! .*\[paasns-outside-hierarchy\] Would be denied: /];
   const settings = { exempt: { users: ['velero'], groups: ['restorers'] } };
   says(t, submit('x/y', { settings: { mode: 'warn' } }), softened, 'warn');
@@ -344,7 +349,9 @@ t.test('modes and exemptions', async (t) => {
 });
 
 t.test("an Event holds none of the request's text", async (t) => {
-  const { violations } = world('a:x').submit(paasNs('a-x/y', { paas: 'call 555-0100', groups: ['visit example.org'] }));
+  const { violations } = clusterOf('a:x').submit(
+    paasNs('a-x/y', { paas: 'call 555-0100', groups: ['visit example.org'] }),
+  );
   t.strictSame(
     [summarizeDenial(violations)],
     [

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { objectsOf } from '../../policy/tenancy/world.ts';
+import { objectsOf } from '../../policy/tenancy/cluster.ts';
 import { claim, csiDriver, namespace, paas, paasConfig, paasNs, pod, storageClass } from '../../support/objects.ts';
 import { brief, checked, workload, yaml } from './support.ts';
 

@@ -1,7 +1,7 @@
 import { symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { objectsOf } from '../../policy/tenancy/world.ts';
+import { objectsOf } from '../../policy/tenancy/cluster.ts';
 import { paasgate } from '../../support/cli.ts';
 import { paas, paasConfig, paasNs } from '../../support/objects.ts';
 import { folderWith, yaml } from './support.ts';

@@ -6,7 +6,7 @@ import { auditTenancy } from '../../../src/report/audit/tenancy.ts';
 import { noCluster } from '../../../src/report/check/applied.ts';
 import { check } from '../../../src/report/check/check.ts';
 import { readInput } from '../../../src/report/check/input.ts';
-import { objectsOf } from '../../policy/tenancy/world.ts';
+import { objectsOf } from '../../policy/tenancy/cluster.ts';
 import { folderWith, yaml } from './support.ts';
 
 const each = (size: number, make: (index: number) => string) =>
@@ -21,16 +21,16 @@ const SHAPES = {
 
 async function looksAt(sketch: string) {
   const objects = objectsOf(sketch);
-  const world = noCluster(Date.now());
-  const { stores } = world.inventory;
+  const snapshot = noCluster(Date.now());
+  const { stores } = snapshot.inventory;
   const find = stores.paasNs.find.bind(stores.paasNs);
   let looks = 0;
   stores.paasNs.find = (term) => new Proxy(find(term), { get: (items, key) => (looks++, items[key]) });
-  check(await readInput({ filename: [folderWith({ 'all.yaml': yaml(objects) })] }), world, withDefaults());
+  check(await readInput({ filename: [folderWith({ 'all.yaml': yaml(objects) })] }), snapshot, withDefaults());
   const allPaasNs = objects
     .filter(({ kind }) => kind === 'PaasNS')
     .map((one) => readPaasNs(one, one.metadata.namespace));
-  auditTenancy(world, allPaasNs);
+  auditTenancy(snapshot, allPaasNs);
   return looks;
 }
 

@@ -15,17 +15,17 @@ const one = fc.constantFrom;
 const sample = (arbitrary, seed: number) => fc.sample(arbitrary, { seed, numRuns: 1, unbiased: true })[0];
 const rarely = (rare, usual) => fc.oneof({ arbitrary: rare, weight: 1 }, { arbitrary: fc.constant(usual), weight: 7 });
 
-/** Two Paas, `w` and `w-b`, with few names between them, so that they often meet. */
-export function tenancyWorld(w: string, seed: number) {
+/** Two Paas, `STEM` and `STEM-b`, with few names between them, so that they often meet. */
+export function tenancySnapshot(stem: string, seed: number) {
   const anyPaas = (name: string, always: string, names: string[]) =>
     fc.subarray(names).map((more) => paas(name, { namespaces: [always, ...more], groups: ['dev'] }));
-  const first = anyPaas(w, 'a', ['b-c', 'd']);
-  const second = anyPaas(`${w}-b`, 'e', ['c']);
-  const spec = fc.record({ paas: rarely(one(w, `${w}-b`), undefined), groups: rarely(one(['ops']), ['dev']) });
+  const first = anyPaas(stem, 'a', ['b-c', 'd']);
+  const second = anyPaas(`${stem}-b`, 'e', ['c']);
+  const spec = fc.record({ paas: rarely(one(stem, `${stem}-b`), undefined), groups: rarely(one(['ops']), ['dev']) });
   const anyPaasNs = fc
     .tuple(one('a', 'a', 'a', 'd', 'x', 'b-e'), one('x', 'x', 'z', 'z', 'd', 'c', 'b-c', 'a', 'a', 'x.z'), spec)
-    .map(([home, name, fields]) => paasNs(`${w}-${home}/${name}`, fields));
-  const world = sample(
+    .map(([home, name, fields]) => paasNs(`${stem}-${home}/${name}`, fields));
+  const drawn = sample(
     fc.record({
       paas: fc.tuple(first, fc.option(second, { freq: 2 })).map((both) => both.filter(Boolean)),
       paasNs: fc.uniqueArray(anyPaasNs, {
@@ -38,12 +38,12 @@ export function tenancyWorld(w: string, seed: number) {
     seed,
   );
   // The API server refuses a PaasNS in a namespace that does not exist, before any webhook.
-  const homes = new Set([...world.paasNs, world.change].flatMap(({ metadata }) => metadata.namespace ?? []));
-  const taken = world.taken.map((name) => `${w}-${name}`);
+  const homes = new Set([...drawn.paasNs, drawn.change].flatMap(({ metadata }) => metadata.namespace ?? []));
+  const taken = drawn.taken.map((name) => `${stem}-${name}`);
   const namespaces = [...new Set([...taken, ...homes])].map((name) =>
-    namespace(name, taken.includes(name) ? undefined : name === `${w}-b-e` ? `${w}-b` : w),
+    namespace(name, taken.includes(name) ? undefined : name === `${stem}-b-e` ? `${stem}-b` : stem),
   );
-  return { name: w, namespaces, objects: [...world.paas, ...world.paasNs], change: world.change };
+  return { name: stem, namespaces, objects: [...drawn.paas, ...drawn.paasNs], change: drawn.change };
 }
 
 const POLICIES = { file: 'File', none: 'None', rwo: 'ReadWriteOnceWithFSType' };
@@ -53,7 +53,7 @@ export const STORAGE = Object.entries(POLICIES).flatMap(([name, policy]) => [
 ]);
 
 /** A Pod with its namespace, claims and volumes. */
-export function volumeWorld(w: string, seed: number) {
+export function volumeSnapshot(stem: string, seed: number) {
   const anyClaim = fc.record({
     storageClassName: one('file', 'file', 'rwo', 'none'),
     accessModes: rarely(one(['ReadWriteMany']), ['ReadWriteOnce']),
@@ -80,16 +80,19 @@ export function volumeWorld(w: string, seed: number) {
   );
   const objects = claims.flatMap(({ isStatic, ...spec }, index) => {
     const name = `c${index}`;
-    if (!isStatic) return [claim(`${w}/${name}`, spec)];
+    if (!isStatic) return [claim(`${stem}/${name}`, spec)];
     const { storageClassName, accessModes } = spec;
     const volume = {
       driver: `${storageClassName}.test`,
       storageClassName,
       accessModes,
-      claimRef: { namespace: w, name },
+      claimRef: { namespace: stem, name },
     };
-    return [persistentVolume(`${w}-${name}`, volume), claim(`${w}/${name}`, { ...spec, volumeName: `${w}-${name}` })];
+    return [
+      persistentVolume(`${stem}-${name}`, volume),
+      claim(`${stem}/${name}`, { ...spec, volumeName: `${stem}-${name}` }),
+    ];
   });
-  const app = pod(`${w}/app`, [...claims.map((_, index) => `c${index}`), ...extra], { securityContext });
-  return { objects: [namespace(w, undefined, metadata), ...objects], pod: app };
+  const app = pod(`${stem}/app`, [...claims.map((_, index) => `c${index}`), ...extra], { securityContext });
+  return { objects: [namespace(stem, undefined, metadata), ...objects], pod: app };
 }

@@ -25,7 +25,7 @@ export function objectsOf(sketch: string, version = 'v1alpha2') {
 const flatten = (things) => things.flatMap((thing) => (typeof thing === 'string' ? objectsOf(thing) : thing));
 
 /** A cluster that holds these objects and sketches. */
-export function world(...things) {
+export function clusterOf(...things) {
   const { hierarchy } = inventoryOf(...flatten(things));
   function submit(
     thing,
