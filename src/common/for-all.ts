@@ -1,6 +1,12 @@
 import pMap from 'p-map';
 
+/** Enough calls to hide the latency of the API server or etcd, and too few to crowd out their other clients. */
 const CONCURRENCY = 16;
+
+/** Maps items side by side, and starts no more after a failure. */
+export function mapAll<Item, Result>(items: Iterable<Item>, map: (item: Item) => Promise<Result>): Promise<Result[]> {
+  return pMap(items, map, { concurrency: CONCURRENCY });
+}
 
 /**
  * Acts on all items side by side, also after one has failed, and then throws the first failure.

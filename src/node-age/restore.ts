@@ -1,11 +1,8 @@
 // Restoring has two steps: a plan, which only reads and which the user gets to see, and then the writes.
-import pMap from 'p-map';
+import { mapAll } from '../common/for-all.ts';
 import type { Ages } from './ages.ts';
 import type { Change, NodeStore, WriteResult } from './node-store.ts';
 import { RecordError } from './record.ts';
-
-/** This many writes let etcd sync several at once, and do not crowd out the API server. */
-const CONCURRENCY = 16;
 
 export type Status = 'planned' | 'unchanged' | 'refused' | WriteResult;
 
@@ -27,7 +24,7 @@ export const isChanged = (step: Step): step is Step & Change => step.status === 
 export type Progress = (done: number, total: number) => void;
 
 export function plan(store: NodeStore, ages: Ages, progress?: Progress): Promise<Step[]> {
-  return mapConcurrently([...ages], progress, async ([name, to]): Promise<Step> => {
+  return mapWithProgress([...ages], progress, async ([name, to]): Promise<Step> => {
     const node = await store.get(name);
     if (!node) return { name, to, status: 'missing' };
     const step = { name, to, incarnation: node.incarnation };
@@ -45,7 +42,7 @@ export function plan(store: NodeStore, ages: Ages, progress?: Progress): Promise
 
 /** Carries out the planned steps, and returns all steps as they then stand. */
 export function apply(store: NodeStore, steps: Step[], progress?: Progress): Promise<Step[]> {
-  return mapConcurrently(steps, progress, async (step) => {
+  return mapWithProgress(steps, progress, async (step) => {
     if (!isPlanned(step)) return step;
     try {
       return { ...step, status: await store.write(step) };
@@ -65,16 +62,15 @@ function refused(step: Omit<Step, 'status'>, error: unknown): Step {
   return { ...step, status: 'refused', cause: error.message };
 }
 
-function mapConcurrently<Item>(
+function mapWithProgress<Item>(
   items: Item[],
   progress: Progress | undefined,
   work: (item: Item) => Promise<Step>,
 ): Promise<Step[]> {
   let done = 0;
-  async function counted(item: Item): Promise<Step> {
+  return mapAll(items, async (item) => {
     const step = await work(item);
     progress?.(++done, items.length);
     return step;
-  }
-  return pMap(items, counted, { concurrency: CONCURRENCY });
+  });
 }

@@ -1,5 +1,5 @@
-import pMap from 'p-map';
 import { messageOf } from '../../common/errors.ts';
+import { mapAll } from '../../common/for-all.ts';
 import { printable } from '../../common/text.ts';
 import { Client } from '../../kube/client.ts';
 import { type ClusterChoice, loadCredentials } from '../../kube/credentials.ts';
@@ -8,7 +8,6 @@ import type { Change } from '../../node-age/node-store.ts';
 import { clusterFlagIn } from '../options.ts';
 import { recordChange } from './api.ts';
 
-const CONCURRENCY = 8;
 /** The API server may well be down during a re-image, and the restore is already done. */
 const TIMEOUT_MS = 5000;
 
@@ -28,7 +27,7 @@ export class NodeEvents {
 
   async record(changes: Change[]): Promise<void> {
     const { client } = this;
-    if (client) await pMap(changes, (change) => recordChange(client, change), { concurrency: CONCURRENCY }).catch(warn);
+    if (client) await mapAll(changes, (change) => recordChange(client, change)).catch(warn);
   }
 }
 

@@ -1,7 +1,7 @@
 import type { V1Namespace } from '@kubernetes/client-node';
-import pMap from 'p-map';
 import { KINDS } from '../../cache/kinds.ts';
 import { messageOf } from '../../common/errors.ts';
+import { mapAll } from '../../common/for-all.ts';
 import { groupBy } from '../../common/group-by.ts';
 import { applyCall, type Client, hasStatus } from '../../kube/client.ts';
 import { APP_MANAGED_BY, list, pathOf, type Resource } from '../../kube/resource.ts';
@@ -12,7 +12,6 @@ const NAME = 'paasgate';
 const [GROUP, VERSION] = ['openreports.io', 'v1alpha1'];
 const REPORTS: Resource = { group: GROUP, versions: [VERSION], plural: 'reports' };
 const CLUSTER_REPORTS: Resource = { ...REPORTS, plural: 'clusterreports' };
-const CONCURRENCY = 8;
 
 /** A namespace, or undefined for the cluster. */
 type Home = string | undefined;
@@ -57,7 +56,7 @@ export async function reconcileReports(client: Client, findings: readonly Object
       outcome.failures.push(`${home === undefined ? 'the ClusterReport' : `namespace ${home}`}: ${messageOf(error)}`);
     }
   }
-  await pMap(due, settle, { concurrency: CONCURRENCY });
+  await mapAll(due, settle);
   return outcome;
 }
 

@@ -3,9 +3,6 @@ import type { Kind } from '../../kube/informer.ts';
 import { listAll, pathOf, type Resource, type Scope } from '../../kube/resource.ts';
 import type { Named } from '../../kube/store.ts';
 
-/** How many namespaces of one Paas are worked on at a time. */
-export const CONCURRENCY = 16;
-
 /** The cache is behind the API server. Its next event brings another try, so this is no failure. */
 export class StaleError extends Error {}
 

@@ -1,11 +1,11 @@
 // Reads from the API server that confirm what the cache says, before a step that could lead to a loss.
-import pMap from 'p-map';
 import { KINDS } from '../../cache/kinds.ts';
 import { LiveFacts } from '../../cache/live-facts.ts';
+import { mapAll } from '../../common/for-all.ts';
 import type { Named } from '../../kube/store.ts';
 import { Hierarchy } from '../../policy/tenancy/hierarchy.ts';
 import { isUnder } from '../../policy/tenancy/naming.ts';
-import { type Api, CONCURRENCY, StaleError } from './api.ts';
+import { type Api, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
 import { CLAIMS, type StoredCrd } from './kinds.ts';
 
@@ -38,10 +38,7 @@ export async function confirm(api: Api, cache: TenantCache, expectation: Expecta
       if (!agrees) throw new StaleError(`Paas ${paas} has changed`);
       break;
     }
-    const read = async (query: (typeof queries)[number]): Promise<void> => {
-      facts.learn(query, await api.list<Named>(KINDS[query.kind], query));
-    };
-    await pMap(queries, read, { concurrency: CONCURRENCY });
+    await mapAll(queries, async (query) => facts.learn(query, await api.list<Named>(KINDS[query.kind], query)));
   }
   // Read last: CRDs that are intact now were so during the reads above, since a deletion cannot be taken back.
   await confirmCrds(api, cache, expectation.crds);

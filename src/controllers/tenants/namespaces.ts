@@ -1,10 +1,10 @@
 // The life of a managed namespace: created or adopted, released, and deleted.
 import { isDeepStrictEqual } from 'node:util';
-import pMap from 'p-map';
+import { mapAll } from '../../common/for-all.ts';
 import { hasStatus } from '../../kube/client.ts';
 import { formatStamp, releaseOf, stampHolds } from '../../policy/provisioning/release.ts';
 import type { Problem, Requests } from '../../policy/provisioning/requests.ts';
-import { type Api, CONCURRENCY, StaleError } from './api.ts';
+import { type Api, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
 import { isPaasReference, type StoredNamespace } from './kinds.ts';
 import { confirm, hasClaims } from './live.ts';
@@ -76,7 +76,7 @@ export class NamespaceReconciler {
       },
     }));
     jobs.push(...this.creations(tenant, held));
-    const outcomes = await pMap(jobs, run, { concurrency: CONCURRENCY });
+    const outcomes = await mapAll(jobs, run);
     for (const { error } of outcomes) rethrowStale(error);
     return outcomes.sort((a, b) => (a.name < b.name ? -1 : 1));
   }
