@@ -1,23 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import type { Logger } from 'pino';
 import { messageOf } from '../../common/errors.ts';
 import type { Metrics } from '../../common/metrics.ts';
 import { pause } from '../../common/timing.ts';
 import type { Client } from '../../kube/client.ts';
-import type { Event, EventRecorder } from '../../kube/event-recorder.ts';
 import { WorkQueue } from '../../kube/work-queue.ts';
-import type { Settings } from '../../policy/settings.ts';
-import type { QuotaReconciler } from '../quota/reconciler.ts';
 import { Api, StaleError } from './api.ts';
 import { TenantCache } from './cache.ts';
 import { cachedCrds, confirmCrds } from './live.ts';
 import { guardrailsOf } from './marks.ts';
 import { type Counters, countersIn } from './metrics.ts';
-import { NamespaceReconciler, type Step } from './namespaces.ts';
-import { TenantReconciler } from './reconciler.ts';
+import { type ReconcilerParts, TenantReconciler } from './reconciler.ts';
 import { type Standby, standbyOf } from './standby.ts';
-import { referenceTo, StatusWriter } from './status-writer.ts';
-import { RELEASE_MESSAGES } from './status.ts';
 
 /** How many Paas are reconciled at a time. */
 const WORKERS = 8;
@@ -25,21 +18,8 @@ const STANDBY_POLL_MS = 100;
 /** Usage changes with every Pod, and reaches the status this often at most. */
 const USAGE_MS = 1000;
 
-const STEPS: Record<Step, Omit<Event, 'subject'>> = {
-  created: { type: 'Normal', reason: 'NamespaceCreated', message: 'Created.' },
-  adopted: { type: 'Normal', reason: 'NamespaceAdopted', message: 'Adopted.' },
-  restored: { type: 'Normal', reason: 'NamespaceRestored', message: 'It is asked for again.' },
-  deleted: { type: 'Normal', reason: 'NamespaceDeleted', message: 'Deleted.' },
-  claims: { type: 'Warning', reason: 'NamespaceReleased', message: RELEASE_MESSAGES.claims },
-  orphaned: { type: 'Warning', reason: 'NamespaceReleased', message: RELEASE_MESSAGES.orphaned },
-};
-
-export interface ControllerParts {
+interface ControllerParts extends ReconcilerParts {
   client: Client;
-  events: EventRecorder;
-  log: Logger;
-  settings: Settings;
-  quotas: QuotaReconciler;
   metrics: Metrics;
 }
 
@@ -73,12 +53,13 @@ export class TenantController {
       for (const paas of this.changedUsage) queue.add(paas);
       this.changedUsage.clear();
     }, USAGE_MS);
-    let known: string | undefined = '';
+    // No cause is empty, so the first look at a ready cache counts as a change.
+    let lastCause: string | undefined = '';
     while (!term.aborted) {
       await pause(STANDBY_POLL_MS, term);
       const { cause } = this.standby ?? {};
-      if (cause === known || !this.cache.isReady) continue;
-      known = cause;
+      if (cause === lastCause || !this.cache.isReady) continue;
+      lastCause = cause;
       if (cause) {
         this.parts.log.warn({ cause }, 'standing by, and changing nothing');
         continue;
@@ -97,7 +78,7 @@ export class TenantController {
     const { cache, counters } = this;
     const { client, log } = this.parts;
     const api = new Api(client, term, counters.wrote);
-    const reconciler = this.reconcilerFor(api);
+    const reconciler = new TenantReconciler(api, cache, this.parts);
     const queue: WorkQueue = new WorkQueue({
       workers: WORKERS,
       reconcile: async (paas) => {
@@ -123,28 +104,5 @@ export class TenantController {
       },
     });
     return queue;
-  }
-
-  private reconcilerFor(api: Api): TenantReconciler {
-    const { cache } = this;
-    const { events, quotas, settings } = this.parts;
-    const { maxNamespaces = Infinity, mode } = settings.paas;
-    const namespaces = new NamespaceReconciler(api, cache, {
-      guardrails: guardrailsOf(settings.namespaces),
-      maxNamespaces: mode === 'enforce' ? maxNamespaces : Infinity,
-      onStep: (...step) => this.announce(...step),
-    });
-    const statuses = new StatusWriter(api, cache, (paas, event) => events.emit(paas, event));
-    return new TenantReconciler({ api, cache, namespaces, statuses, quotas, settings: settings.namespaces });
-  }
-
-  private announce(name: string, namespace: string, step: Step): void {
-    const { type, reason, message } = STEPS[step];
-    this.parts.log.info({ paas: name, namespace }, reason);
-    const paas = this.cache.paas.store.get(name);
-    const subject = paas
-      ? referenceTo(this.cache, 'paas', paas)
-      : { apiVersion: 'v1', kind: 'Namespace', name: namespace };
-    this.parts.events.emit(name, { subject, type, reason, message: `Namespace "${namespace}": ${message}` });
   }
 }

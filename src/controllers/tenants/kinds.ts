@@ -1,5 +1,6 @@
 // The kinds that the tenant reconciler follows, and what it keeps of each.
 import type { V1CustomResourceDefinition, V1Lease, V1Namespace, V1ObjectMeta } from '@kubernetes/client-node';
+import type { ValidateFunction } from 'ajv';
 import { type ItemOf, KINDS } from '../../cache/kinds.ts';
 import { messageOf } from '../../common/errors.ts';
 import { validate } from '../../common/validate.ts';
@@ -76,7 +77,7 @@ export const PAAS: Kind<StoredPaas> = {
   ...KINDS.paas,
   read: (object: CustomObject) => ({
     ...readStatus(object),
-    ...check(() => validate(isPaasSpec, object.spec ?? {}, ['spec'])),
+    ...readSpec(isPaasSpec, object),
     facts: KINDS.paas.read(object as never),
     hasOperatorFinalizer: object.metadata.finalizers?.includes(OPERATOR_FINALIZER) ?? false,
   }),
@@ -98,7 +99,7 @@ export const PAAS_CONFIG: Kind<StoredConfig> = {
   ...KINDS.paasConfigs,
   read: (object: CustomObject) => ({
     name: object.metadata.name,
-    ...check(() => validate(isPaasConfigSpec, object.spec ?? {}, ['spec'])),
+    ...readSpec(isPaasConfigSpec, object),
     facts: KINDS.paasConfigs.read(object as never),
   }),
 };
@@ -160,9 +161,9 @@ function readStatus({ metadata, status = {} }: CustomObject): WithStatus {
   return { name, uid, resourceVersion, generation, status };
 }
 
-function check<Spec>(read: () => Spec): Checked<Spec> {
+function readSpec<Spec>(isValid: ValidateFunction<Spec>, { spec }: CustomObject): Checked<Spec> {
   try {
-    return { spec: read() };
+    return { spec: validate(isValid, spec ?? {}, ['spec']) };
   } catch (error) {
     return { invalid: messageOf(error) };
   }

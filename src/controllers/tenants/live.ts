@@ -7,7 +7,7 @@ import { Hierarchy } from '../../policy/tenancy/hierarchy.ts';
 import { isUnder } from '../../policy/tenancy/naming.ts';
 import { type Api, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
-import { CLAIMS, type StoredCrd } from './kinds.ts';
+import type { StoredCrd } from './kinds.ts';
 
 /** What the cache says of a Paas. */
 export interface Expectation {
@@ -50,10 +50,6 @@ export async function confirmCrds(api: Api, { crds }: TenantCache, expected: str
   if (intact.length < lists.length || uidsOf(intact.slice(0, 2)) !== expected) {
     throw new StaleError('the CRDs have changed');
   }
-}
-
-export async function hasClaims(api: Api, namespace: string): Promise<boolean> {
-  return (await api.list(CLAIMS, { namespace })).length > 0;
 }
 
 function uidsOf(crds: StoredCrd[]): string {

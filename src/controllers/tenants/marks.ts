@@ -38,7 +38,10 @@ export function marksPatch({ paas, stamp, release, groups, groupsHome }: Marks):
   };
 }
 
-/** Only the Paas, or a PaasNS in the place of the one that set it, may change a restriction. Any member can ask elsewhere. */
+/**
+ * A restriction to some groups can be changed only by the Paas, or by a PaasNS in the namespace that it was set from.
+ * Otherwise any member could lift it with a PaasNS in another namespace.
+ */
 export function restrictionOf(stored: Marks, request: Request | undefined): Pick<Marks, 'groups' | 'groupsHome'> {
   const { groups, groupsHome } = stored;
   if (!request || (groups !== undefined && !request.isDeclared && request.home !== groupsHome))
@@ -64,7 +67,7 @@ export function hasGuardrails(metadata: V1ObjectMeta, guardrails: Guardrails): b
   );
 }
 
-/** For a server-side apply. Each names the stamp: an apply removes what an earlier one set and it leaves out. */
+/** For a server-side apply. It repeats the stamp, since an apply removes the earlier fields that it leaves out. */
 export function appliedMetadata({ labels, annotations }: Guardrails, paas: string, stamp: string | undefined): object {
   return { labels: { ...labels, [MANAGED_BY]: paas }, annotations: { ...annotations, [STAMP]: stamp } };
 }

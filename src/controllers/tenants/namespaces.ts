@@ -4,11 +4,13 @@ import { mapAll } from '../../common/for-all.ts';
 import { hasStatus } from '../../kube/client.ts';
 import { formatStamp, releaseOf, stampHolds } from '../../policy/provisioning/release.ts';
 import type { Problem, Requests } from '../../policy/provisioning/requests.ts';
+import type { Settings } from '../../policy/settings.ts';
 import { type Api, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
-import { isPaasReference, type StoredNamespace } from './kinds.ts';
-import { confirm, hasClaims } from './live.ts';
-import { appliedMetadata, type Guardrails, type Marks, marksPatch, restrictionOf } from './marks.ts';
+import { CLAIMS, isPaasReference, type StoredNamespace } from './kinds.ts';
+import { confirm } from './live.ts';
+import { appliedMetadata, guardrailsOf, type Marks, marksPatch, restrictionOf } from './marks.ts';
+import type { StatusWriter, Step } from './status-writer.ts';
 
 /**
  * How long a namespace is marked before it is deleted. Meanwhile an admission policy refuses new claims in it, and a
@@ -37,22 +39,15 @@ export interface Outcome {
   error?: unknown;
 }
 
-export interface NamespaceOptions {
-  guardrails: Guardrails;
-  maxNamespaces: number;
-  /** Told of each step that people should hear of. */
-  onStep: (paas: string, namespace: string, step: Step) => void;
-}
-export type Step = 'created' | 'adopted' | 'restored' | 'claims' | 'orphaned' | 'deleted';
-
 export class NamespaceReconciler {
-  /** When each version of a namespace was first seen marked. Forgetting that only makes it wait longer. */
+  /** When each version of a namespace was first seen marked for deletion. A new leader starts the delay again. */
   private readonly markedAt = new WeakMap<StoredNamespace, number>();
 
   constructor(
     private readonly api: Api,
     private readonly cache: TenantCache,
-    private readonly options: NamespaceOptions,
+    private readonly statuses: StatusWriter,
+    private readonly settings: Settings,
   ) {}
 
   /** Throws only a StaleError. Any other failure is in the outcome of the namespaces that it concerns. */
@@ -65,6 +60,7 @@ export class NamespaceReconciler {
     const doubtful = new Set([...marks].filter((entry) => this.needsConfirmation(...entry)).map(([{ name }]) => name));
     const isRequested = new Map([...doubtful].map((name) => [name, requests.has(name)]));
     const confirmed = doubtful.size > 0 ? confirm(this.api, this.cache, { ...tenant, isRequested }) : undefined;
+    // Any other failure to confirm holds up only the doubtful namespaces, whose jobs meet it again.
     await confirmed?.catch(rethrowStale);
 
     const jobs = [...marks].map(([namespace, wanted]): Job => ({
@@ -83,9 +79,9 @@ export class NamespaceReconciler {
 
   /** A job for each request that has no namespace. Released namespaces count against the cap. */
   private creations(tenant: Tenant, held: readonly StoredNamespace[]): Job[] {
-    const { maxNamespaces } = this.options;
+    const { mode, maxNamespaces = Infinity } = this.settings.paas;
     const names = new Set(held.map(({ name }) => name));
-    let room = maxNamespaces - held.length;
+    let room = mode === 'enforce' ? maxNamespaces - held.length : Infinity;
     const message = `The Paas is at its limit of ${maxNamespaces} namespaces, which counts released ones too.`;
     return [...tenant.requests]
       .filter(([name]) => !names.has(name))
@@ -124,7 +120,7 @@ export class NamespaceReconciler {
     const stamp = formatStamp({ paas, crds, namespaceUid: '' });
     const created = await this.apply(paas, { name: outcome.name, resourceVersion: ONLY_IF_ABSENT }, stamp);
     outcome.isNew = true;
-    this.options.onStep(paas, outcome.name, 'created');
+    this.statuses.announce(paas, outcome.name, 'created');
     outcome.stored = await this.mark(created, this.marksFor(tenant, created));
   }
 
@@ -140,7 +136,7 @@ export class NamespaceReconciler {
     if (!isDeepStrictEqual(namespace.marks, wanted) || namespace.owners) {
       outcome.stored = latest = await this.mark(namespace, wanted);
       const step = stepBetween(namespace.marks, wanted);
-      if (step) this.options.onStep(paas, namespace.name, step);
+      if (step) this.statuses.announce(paas, namespace.name, step);
     } else if (wanted.release === 'deleting' && isConfirmed) {
       outcome.stored = await this.delete(paas, namespace);
       return;
@@ -153,13 +149,14 @@ export class NamespaceReconciler {
   /** The preconditions void the deletion if a later leader has lifted the mark, however long this one was paused. */
   private async delete(paas: string, namespace: StoredNamespace): Promise<StoredNamespace> {
     const { name, uid, resourceVersion } = namespace;
-    if (await hasClaims(this.api, name)) throw new StaleError(`namespace ${name} has a claim`);
+    const claims = await this.api.list(CLAIMS, { namespace: name });
+    if (claims.length > 0) throw new StaleError(`namespace ${name} has a claim`);
     await this.api.delete(this.cache.namespaces.kind, { name }, { uid, resourceVersion }).catch(conflictIsStale);
-    this.options.onStep(paas, name, 'deleted');
+    this.statuses.announce(paas, name, 'deleted');
     return { ...namespace, terminating: true };
   }
 
-  /** It also drops a reference to the Paas, through which the garbage collector would delete the namespace. */
+  /** Also drops any owner reference to the Paas, through which the garbage collector would delete the namespace. */
   private async mark({ name, resourceVersion, owners }: StoredNamespace, marks: Marks): Promise<StoredNamespace> {
     const { kind } = this.cache.namespaces;
     const ownerReferences = owners?.filter((owner) => !isPaasReference(owner));
@@ -173,7 +170,7 @@ export class NamespaceReconciler {
     stamp: string | undefined,
   ): Promise<StoredNamespace> {
     const { kind } = this.cache.namespaces;
-    const metadata = { ...identity, ...appliedMetadata(this.options.guardrails, paas, stamp) };
+    const metadata = { ...identity, ...appliedMetadata(guardrailsOf(this.settings.namespaces), paas, stamp) };
     return kind.read(await this.api.apply(kind, 'Namespace', { metadata }).catch(conflictIsStale));
   }
 }

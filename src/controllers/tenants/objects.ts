@@ -56,13 +56,13 @@ export class ObjectWriter {
     wanted: readonly Desired[],
     namespace?: string,
   ): Promise<void> {
-    const writes = stored.filter(({ name }) => !wanted.some((w) => w.name === name)).map((o) => this.delete(kind, o));
+    const unwanted = stored.filter(({ name }) => !wanted.some((object) => object.name === name));
+    const writes = unwanted.map((object) => this.delete(kind, object));
     for (const object of wanted) {
       const digest = stored.find(({ name }) => name === object.name)?.digest;
       if (digest === object.digest || (digest && digest === this.storedAs.get(object.digest))) continue;
       writes.push(this.write(kind, { ...object, namespace }, digest !== undefined));
     }
-    if (writes.length === 0) return;
     await Promise.allSettled(writes);
     await Promise.all(writes);
   }

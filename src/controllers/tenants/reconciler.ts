@@ -1,12 +1,14 @@
+import type { Logger } from 'pino';
 import { forAll } from '../../common/for-all.ts';
+import type { EventRecorder } from '../../kube/event-recorder.ts';
 import { keyOf } from '../../kube/store.ts';
 import { notProvidedTo } from '../../policy/provisioning/not-provided.ts';
 import type { PaasConfigSpec, PaasSpec } from '../../policy/provisioning/objects.schema.ts';
 import { stampHolds } from '../../policy/provisioning/release.ts';
 import { type Problem, requestsOf } from '../../policy/provisioning/requests.ts';
-import type { NamespaceSettings } from '../../policy/provisioning/settings.ts';
 import { totalsOf } from '../../policy/provisioning/totals.ts';
 import type { ResourceList } from '../../policy/quota/amounts.ts';
+import type { Settings } from '../../policy/settings.ts';
 import { namespaceFor } from '../../policy/tenancy/naming.ts';
 import type { QuotaReconciler, QuotaState } from '../quota/reconciler.ts';
 import type { Api } from './api.ts';
@@ -15,23 +17,21 @@ import { configOf } from './config.ts';
 import { Contents } from './contents.ts';
 import type { StoredNamespace, StoredPaas } from './kinds.ts';
 import { cachedCrds, confirm } from './live.ts';
-import { DELETION_DELAY_MS, type NamespaceReconciler, type Outcome, type Tenant } from './namespaces.ts';
+import { DELETION_DELAY_MS, NamespaceReconciler, type Outcome, type Tenant } from './namespaces.ts';
 import { type Desired, ObjectWriter, OWNED, type OwnedName } from './objects.ts';
 import { poolsOf } from './pools.ts';
-import type { StatusWriter } from './status-writer.ts';
+import { StatusWriter } from './status-writer.ts';
 import { about, failure, paasNsStatus, paasStatus, problemOf, readyCondition } from './status.ts';
 
-/** No event of this Paas tells that a rival has given up a name. */
+/** A Paas that waits for a name is polled, since it gets no event when a rival gives that name up. */
 const RIVAL_POLL_MS = 5000;
 const QUOTA_PENDING: Problem = { reason: 'QuotaNotInForce', message: 'Access waits until its quota is in force.' };
 
 export interface ReconcilerParts {
-  api: Api;
-  cache: TenantCache;
-  namespaces: NamespaceReconciler;
-  statuses: StatusWriter;
+  events: EventRecorder;
+  log: Logger;
   quotas: QuotaReconciler;
-  settings: NamespaceSettings;
+  settings: Settings;
 }
 
 export interface Result {
@@ -46,17 +46,25 @@ function isActive(outcome: Outcome): outcome is Active {
   return outcome.stored?.terminating === false;
 }
 
-/** Brings about one Paas, in the order that is safe: namespaces, quota and guardrails, access, and last the status. */
+/** Provisions one Paas, in the order that is safe: namespaces, quota and guardrails, access, and last the status. */
 export class TenantReconciler {
   private readonly objects: ObjectWriter;
+  private readonly statuses: StatusWriter;
+  private readonly namespaces: NamespaceReconciler;
 
-  constructor(private readonly parts: ReconcilerParts) {
-    this.objects = new ObjectWriter(parts.api);
+  constructor(
+    private readonly api: Api,
+    private readonly cache: TenantCache,
+    private readonly parts: ReconcilerParts,
+  ) {
+    this.objects = new ObjectWriter(api);
+    this.statuses = new StatusWriter(api, cache, parts.events, parts.log);
+    this.namespaces = new NamespaceReconciler(api, cache, this.statuses, parts.settings);
   }
 
   /** Does all that it can, and then throws the first failure. */
   async reconcile(name: string): Promise<Result> {
-    const { cache, statuses } = this.parts;
+    const { cache, statuses } = this;
     const paas = cache.paas.store.get(name);
     if (!paas) return this.retire(name);
     const halt = async (problem: Problem): Promise<Result> => {
@@ -69,7 +77,8 @@ export class TenantReconciler {
   }
 
   private async provision(paas: StoredPaas, spec: PaasSpec, config: PaasConfigSpec | undefined): Promise<Result> {
-    const { api, cache, namespaces, quotas, settings, statuses } = this.parts;
+    const { api, cache, namespaces, statuses } = this;
+    const { quotas, settings } = this.parts;
     const { name } = paas;
     const requests = requestsOf(paas.facts, spec, cache.inventory.hierarchy, (ref) =>
       cache.paasNs.store.get(keyOf(ref)),
@@ -81,26 +90,19 @@ export class TenantReconciler {
     const note = (error: unknown): undefined => void errors.push(error);
 
     const pools = poolsOf(totalsOf(paas.facts, spec, config), tenant, outcomes);
-    const contents = new Contents(name, spec, config, settings);
-    const readers = contents.readers(pools.flatMap((pool) => pool.namespaces.map((namespace) => namespace.name)));
+    const contents = new Contents(name, spec, config, settings.namespaces);
     const totals = new Map(pools.flatMap((pool) => pool.namespaces.map(({ name }) => [name, pool.total] as const)));
     const active = outcomes.filter(isActive);
-    const guard = (outcome: Outcome): Promise<void> => this.guard(outcome, contents, totals.get(outcome.name) ?? {});
     const [quota] = await Promise.all([
       quotas.reconcile(name, pools, api.signal).catch(note),
-      this.syncReaders(name, readers).catch(note),
-      forAll(active, guard),
+      this.syncReaders(name, contents.readers([...totals.keys()])).catch(note),
+      forAll(active, (outcome) => this.guard(outcome, contents, totals.get(outcome.name) ?? {})),
     ]);
-    const grant = (outcome: Active): Promise<void> =>
-      this.grant(outcome, contents, quota?.inForce.has(outcome.name) ?? false);
-    await forAll(active, grant);
+    await forAll(active, (outcome) => this.grant(outcome, contents, quota?.inForce.has(outcome.name) ?? false));
 
     const problem = errors.length > 0 ? failure(errors[0]) : quotaProblem(quota);
-    const status = paasStatus(tenant, outcomes, {
-      quota,
-      problem,
-      notProvided: notProvidedTo(paas.facts, spec, config),
-    });
+    const notProvided = notProvidedTo(paas.facts, spec, config);
+    const status = paasStatus(tenant, outcomes, { quota, problem, notProvided });
     await Promise.all([statuses.write(name, 'paas', paas, status).catch(note), report(outcomes).catch(note)]);
     return resultOf(outcomes, errors);
   }
@@ -117,8 +119,8 @@ export class TenantReconciler {
   private async grant(outcome: Active, contents: Contents, hasQuota: boolean): Promise<void> {
     const { name, stored } = outcome;
     if (!hasQuota) outcome.problem = QUOTA_PENDING;
-    const isOpen = this.parts.cache.owned.roleBindings.find(name).length > 0;
-    if (!isOpen && problemOf({ ...outcome, stored: undefined })) return;
+    const isOpen = this.cache.owned.roleBindings.find(name).length > 0;
+    if (!isOpen && (outcome.problem || outcome.error !== undefined)) return;
     try {
       await this.sync('roleBindings', name, contents.roleBindings(stored.marks));
     } catch (error) {
@@ -128,7 +130,7 @@ export class TenantReconciler {
 
   /** Access ends with a Paas that was deleted. After a restore or a reinstall of the CRDs, it may yet come back. */
   private async retire(paas: string): Promise<Result> {
-    const { api, cache, namespaces, quotas } = this.parts;
+    const { api, cache, namespaces } = this;
     const crds = cachedCrds(cache);
     const tenant: Tenant = { paas, exists: false, crds, requests: new Map(), cutOff: new Set() };
     const report = this.paasNsReporter(tenant);
@@ -143,7 +145,7 @@ export class TenantReconciler {
     await Promise.all([
       forAll(outcomes, revoke),
       this.syncReaders(paas, { clusterRoles: [], clusterRoleBindings: [] }).catch(note),
-      quotas.reconcile(paas, undefined, api.signal).catch(note),
+      this.parts.quotas.reconcile(paas, undefined, api.signal).catch(note),
       report(outcomes).catch(note),
     ]);
     return resultOf(outcomes, errors);
@@ -151,31 +153,30 @@ export class TenantReconciler {
 
   /** Notes the PaasNS objects as they are now, so that none is called ready for a version that was not acted on. */
   private paasNsReporter({ paas, requests }: Tenant): (outcomes: readonly Outcome[]) => Promise<void> {
-    const { cache, statuses } = this.parts;
+    const { cache, statuses } = this;
     const homes = cache.namespaces.store.find(paas).filter(({ terminating }) => !terminating);
     const all = homes.flatMap(({ name }) => cache.paasNs.store.find(name));
     return async (outcomes) => {
       const byName = new Map(outcomes.map((outcome) => [outcome.name, outcome]));
-      const write = async (paasNs: (typeof all)[number]): Promise<void> => {
+      await forAll(all, async (paasNs) => {
         const namespace = namespaceFor(paas, paasNs.name);
         const decisive = byName.get(requests.has(paasNs.namespace) ? namespace : paasNs.namespace);
         if (!decisive || !byName.get(paasNs.namespace)?.stored) return;
         const problem = problemOf(decisive);
         const status = paasNsStatus(namespace, problem && about(decisive.name, problem), paasNs.notProvided);
         await statuses.write(paas, 'paasNs', paasNs, status);
-      };
-      await forAll(all, write);
+      });
     };
   }
 
   private async syncReaders(paas: string, wanted: ReturnType<Contents['readers']>): Promise<void> {
     for (const kind of ['clusterRoles', 'clusterRoleBindings'] as const) {
-      await this.objects.sync(OWNED[kind], this.parts.cache.owned[kind].find(paas), wanted[kind]);
+      await this.objects.sync(OWNED[kind], this.cache.owned[kind].find(paas), wanted[kind]);
     }
   }
 
   private sync(kind: OwnedName, namespace: string, wanted: readonly Desired[]): Promise<void> {
-    return this.objects.sync(OWNED[kind], this.parts.cache.owned[kind].find(namespace), wanted, namespace);
+    return this.objects.sync(OWNED[kind], this.cache.owned[kind].find(namespace), wanted, namespace);
   }
 }
 

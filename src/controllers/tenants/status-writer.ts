@@ -1,31 +1,37 @@
+import type { Logger } from 'pino';
 import { digestOf } from '../../common/digest.ts';
 import { ignoreStatus } from '../../kube/client.ts';
-import type { Event, ObjectReference } from '../../kube/event-recorder.ts';
+import type { Event, EventRecorder, ObjectReference } from '../../kube/event-recorder.ts';
 import type { Api } from './api.ts';
 import type { TenantCache } from './cache.ts';
 import type { Condition, Status, WithStatus } from './kinds.ts';
+import { RELEASE_MESSAGES } from './status.ts';
 
 const KIND_NAMES = { paas: 'Paas', paasNs: 'PaasNS' };
 type StatusKind = keyof typeof KIND_NAMES;
 
-export function referenceTo(
-  cache: TenantCache,
-  kind: StatusKind,
-  { name, namespace, uid }: WithStatus,
-): ObjectReference {
-  const apiVersion = `${cache[kind].kind.group}/${cache[kind].version ?? ''}`;
-  return { apiVersion, kind: KIND_NAMES[kind], name, namespace, uid };
-}
+/** The changes to a namespace that get an Event. */
+export type Step = 'created' | 'adopted' | 'restored' | 'claims' | 'orphaned' | 'deleted';
 
-/** Writes a status where it differs, and an Event where Ready has changed. */
+const STEPS: Record<Step, Omit<Event, 'subject'>> = {
+  created: { type: 'Normal', reason: 'NamespaceCreated', message: 'Created.' },
+  adopted: { type: 'Normal', reason: 'NamespaceAdopted', message: 'Adopted.' },
+  restored: { type: 'Normal', reason: 'NamespaceRestored', message: 'It is asked for again.' },
+  deleted: { type: 'Normal', reason: 'NamespaceDeleted', message: 'Deleted.' },
+  claims: { type: 'Warning', reason: 'NamespaceReleased', message: RELEASE_MESSAGES.claims },
+  orphaned: { type: 'Warning', reason: 'NamespaceReleased', message: RELEASE_MESSAGES.orphaned },
+};
+
+/** Tells people what the reconciler has done, in statuses and Events. */
 export class StatusWriter {
   constructor(
     private readonly api: Api,
     private readonly cache: TenantCache,
-    private readonly emit: (paas: string, event: Event) => void,
+    private readonly events: EventRecorder,
+    private readonly log: Logger,
   ) {}
 
-  /** Fields that `wanted` lacks stay as they are. */
+  /** Writes the fields of `wanted` that differ, and an Event if Ready has changed. */
   async write(paas: string, kind: StatusKind, object: WithStatus, wanted: Status): Promise<void> {
     const { kind: resource, version = '' } = this.cache[kind];
     const before = object.status.conditions ?? [];
@@ -46,7 +52,22 @@ export class StatusWriter {
     if (!ready || before.some(({ type, reason }) => type === ready.type && reason === ready.reason)) return;
     const { status, reason, message } = ready;
     const type = status === 'True' ? 'Normal' : 'Warning';
-    this.emit(paas, { subject: referenceTo(this.cache, kind, object), type, reason, message });
+    this.events.emit(paas, { subject: this.referenceTo(kind, object), type, reason, message });
+  }
+
+  announce(paas: string, namespace: string, step: Step): void {
+    const { type, reason, message } = STEPS[step];
+    this.log.info({ paas, namespace }, reason);
+    const stored = this.cache.paas.store.get(paas);
+    const subject = stored
+      ? this.referenceTo('paas', stored)
+      : { apiVersion: 'v1', kind: 'Namespace', name: namespace };
+    this.events.emit(paas, { subject, type, reason, message: `Namespace "${namespace}": ${message}` });
+  }
+
+  private referenceTo(kind: StatusKind, { name, namespace, uid }: WithStatus): ObjectReference {
+    const { kind: resource, version = '' } = this.cache[kind];
+    return { apiVersion: `${resource.group}/${version}`, kind: KIND_NAMES[kind], name, namespace, uid };
   }
 }
 

@@ -38,15 +38,10 @@ export function paasStatus(
     found && requests.get(name)?.isDeclared ? [about(name, found)] : [],
   );
   const more = others.length > 0 ? ` See status.namespaces for ${others.length} more.` : '';
+  const cause = problem ?? (first && { ...first, message: first.message + more });
   const ready = [...problems.values()].filter((found) => !found).length;
   return {
-    conditions: [
-      readyCondition(
-        problem ?? (first && { ...first, message: first.message + more }),
-        `${count(ready, 'namespace')} ready.`,
-      ),
-      ...supportConditions(notProvided),
-    ],
+    conditions: [readyCondition(cause, `${count(ready, 'namespace')} ready.`), ...supportConditions(notProvided)],
     namespaces: [...problems].map(([name, found]) =>
       found ? { name, state: found.reason, message: found.message } : { name, state: 'Ready' },
     ),

@@ -1,7 +1,7 @@
 // Which namespaces a Paas asks for, and on which terms.
 import { isDnsLabel } from '../../common/names.ts';
 import type { Hierarchy } from '../tenancy/hierarchy.ts';
-import type { Paas, PaasNsRef } from '../tenancy/model.ts';
+import { ADOPT_BY, type Paas, type PaasNsRef } from '../tenancy/model.ts';
 import { declarationsOf, ownPartOf, stackedOn } from '../tenancy/naming.ts';
 import type { PaasSpec } from './objects.schema.ts';
 
@@ -32,7 +32,7 @@ export interface Request {
 export interface Requests {
   /** By namespace, parents first. */
   requests: Map<string, Request>;
-  /** Those that a PaasNS still asks for, from a namespace that the Paas claims and has lost to someone else. */
+  /** Namespaces whose PaasNS still exists, but in a namespace that the Paas has lost to someone else. */
   cutOff: Set<string>;
 }
 
@@ -73,14 +73,14 @@ function oldest(requesters: Requester[]): Requester | undefined {
   return requesters.sort((a, b) => (rank(a) < rank(b) ? -1 : 1))[0];
 }
 
-/** A status is open to the team, so it never says whose a name is. */
+/** The team can read the status, so a message never says who holds a name. */
 function problemOf(paas: string, namespace: string, hierarchy: Hierarchy): Problem | undefined {
   if (!isDnsLabel(namespace)) {
     return { reason: 'InvalidName', message: 'A namespace has at most 63 of a-z, 0-9 and "-". Choose another name.' };
   }
   const existing = hierarchy.facts.namespace(namespace);
   if (existing && existing.holder === undefined) {
-    const message = `It exists already. Choose another name, or have an admin annotate it paasgate.io/adopt-by=${paas}.`;
+    const message = `It exists already. Choose another name, or have an admin annotate it ${ADOPT_BY}=${paas}.`;
     return { reason: 'NamespaceExists', message };
   }
   if (hierarchy.owns(paas, namespace)) return undefined;
