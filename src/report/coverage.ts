@@ -1,6 +1,13 @@
 import { listOf } from '../common/text.ts';
+import type { Inventory } from '../cache/inventory.ts';
 import type { KindName } from '../cache/kinds.ts';
 import { prefixesOf } from '../policy/tenancy/naming.ts';
+
+/** What a report knows, and how much of the cluster that covers. */
+export interface Facts {
+  inventory: Inventory;
+  coverage: Coverage;
+}
 
 /** The parts of a cluster that have been read. Outside them, "not found" does not mean "does not exist". */
 export class Coverage {

@@ -1,3 +1,4 @@
+import { keyOf } from '../kube/store.ts';
 import type { Finding } from '../policy/finding.ts';
 import type { Coverage } from './coverage.ts';
 
@@ -15,7 +16,7 @@ export interface ReportedFinding extends Omit<Finding, 'path' | 'taken'> {
   field?: string;
 }
 
-/** For the user of `audit`, who has read the other tenants' objects with their own rights. */
+/** Adds the confidential part to the message. Whoever runs `audit` has read those objects with their own rights. */
 export function disclosed({ confidential, ...finding }: ReportedFinding): ReportedFinding {
   return confidential ? { ...finding, message: `${finding.message} (It is ${confidential}.)` } : finding;
 }
@@ -24,6 +25,6 @@ export function gapsIn({ gaps }: Coverage): ReportedFinding[] {
   return gaps.map((message) => ({ severity: 'not-checked', rule: 'forbidden', message }));
 }
 
-export function describeObject({ kind, namespace, name }: ObjectName): string {
-  return `${kind} ${namespace === undefined ? '' : `${namespace}/`}${name}`;
+export function describeObject(object: ObjectName): string {
+  return `${object.kind} ${keyOf(object)}`;
 }

@@ -1,6 +1,6 @@
-// How `check` and `audit` run the fsGroup policy, which takes "not found" for "does not exist", on part of the facts.
+// Runs the fsGroup policy for `check` and `audit`. The policy takes "not found" for "does not exist", but a report may
+// have read only part of the cluster, so this also tells which results rest on facts that are missing.
 import type { V1Pod } from '@kubernetes/client-node';
-import type { Inventory } from '../cache/inventory.ts';
 import { doubtAbout, UNWATCHED } from '../policy/fsgroup/evidence.ts';
 import { type ImageUser, NOT_ASKED, parseImage } from '../policy/fsgroup/images.ts';
 import { decidePod } from '../policy/fsgroup/policy.ts';
@@ -8,11 +8,9 @@ import type { PodResult } from '../policy/fsgroup/result.ts';
 import type { FsGroupSettings } from '../policy/fsgroup/settings.ts';
 import { asAdmitted } from '../policy/fsgroup/templates.ts';
 import type { Context, DataVolume } from '../policy/fsgroup/volumes.ts';
-import type { Coverage } from './coverage.ts';
+import type { Facts } from './coverage.ts';
 
-export interface PodFacts {
-  inventory: Inventory;
-  coverage: Coverage;
+export interface PodFacts extends Facts {
   /** Only with `--lookup-images`. */
   imageUser?: Context['imageUser'];
 }

@@ -5,7 +5,6 @@ import { Inventory } from '../cache/inventory.ts';
 import { type KindName, KINDS, PAAS_KINDS } from '../cache/kinds.ts';
 import { declarationsOf, namespaceFor, prefixesOf } from '../policy/tenancy/naming.ts';
 import { Coverage } from './coverage.ts';
-import type { PodFacts } from './pods.ts';
 
 export interface Stored {
   metadata: { name: string; namespace?: string };
@@ -23,7 +22,6 @@ const MAX_SINGLE_LISTS = 32;
 export class Snapshot {
   readonly inventory = new Inventory();
   readonly coverage = new Coverage();
-  imageUser: PodFacts['imageUser'];
   /** Called with each whole object, of which the inventory keeps only some fields. */
   onObject: ((kind: KindName, object: Stored) => void) | undefined;
   /** The newest version of Paas that the cluster serves. */
@@ -144,6 +142,8 @@ export class Snapshot {
   }
 
   private isFirstTry(read: string): boolean {
-    return this.tried.size < this.tried.add(read).size;
+    if (this.tried.has(read)) return false;
+    this.tried.add(read);
+    return true;
   }
 }

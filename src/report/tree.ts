@@ -1,7 +1,9 @@
+import { groupBy } from '../common/group-by.ts';
 import { isDnsLabel } from '../common/names.ts';
 import type { Paas } from '../policy/tenancy/model.ts';
 import { type Declaration, declarationsOf, declares, namespaceFor } from '../policy/tenancy/naming.ts';
-import { type Facts, orphanedNamespaces } from './audit/tenancy.ts';
+import { orphanedNamespaces } from './audit/tenancy.ts';
+import type { Facts } from './coverage.ts';
 
 export type Status = 'ok' | 'missing' | 'conflict' | 'invalid' | 'loop' | 'duplicate' | 'orphaned' | 'unknown';
 
@@ -26,16 +28,14 @@ export interface Tree {
 type Pending = Omit<Branch, 'status' | 'detail'>;
 
 export function treesOf(allPaas: readonly Paas[], facts: Facts): Tree[] {
-  const trees = new Map(
-    allPaas.map((paas) => [
-      paas.name,
-      { paas: paas.name, terminating: paas.terminating, namespaces: branchesOf(paas, facts) },
-    ]),
-  );
-  for (const { name: namespace, holder = '' } of orphanedNamespaces(facts)) {
-    trees.get(holder)?.namespaces.push({ namespace, depth: 0, source: 'none', status: 'orphaned' });
-  }
-  return [...trees.values()];
+  const orphans = groupBy(orphanedNamespaces(facts), ({ holder }) => holder);
+  return allPaas.map((paas) => {
+    const namespaces = branchesOf(paas, facts);
+    for (const { name } of orphans.get(paas.name) ?? []) {
+      namespaces.push({ namespace: name, depth: 0, source: 'none', status: 'orphaned' });
+    }
+    return { paas: paas.name, terminating: paas.terminating, namespaces };
+  });
 }
 
 function branchesOf(paas: Paas, facts: Facts): Branch[] {
@@ -44,13 +44,9 @@ function branchesOf(paas: Paas, facts: Facts): Branch[] {
   /** The depth at which each namespace is drawn with its children. */
   const drawn = new Map<string, number>();
   const path: string[] = [];
-  const roots = declarationsOf(paas, inventory).map(({ namespace, source }): Pending => ({
-    namespace,
-    depth: 0,
-    source,
-  }));
+  const roots = declarationsOf(paas, inventory);
   const declared = new Set(roots.map(({ namespace }) => namespace));
-  const stack = roots.sort(lastFirst);
+  const stack = roots.map(({ namespace, source }): Pending => ({ namespace, depth: 0, source })).sort(lastFirst);
   for (let next = stack.pop(); next; next = stack.pop()) {
     const { namespace, depth } = next;
     path.length = depth;
@@ -68,18 +64,10 @@ function branchesOf(paas: Paas, facts: Facts): Branch[] {
 
 function childrenOf({ namespace: parent, depth }: Pending, paas: Paas, { inventory }: Facts): Pending[] {
   if (!inventory.hierarchy.owns(paas.name, parent)) return [];
-  return (
-    inventory
-      .paasNsIn(parent)
-      .map(({ name }): Pending => ({
-        namespace: namespaceFor(paas.name, name),
-        parent,
-        depth: depth + 1,
-        source: 'paasns',
-      }))
-      // PaasNS objects in the system namespace are the operator's copies of what the Paas declares.
-      .filter(({ namespace }) => parent !== paas.name || !declares(paas, namespace, inventory))
-  );
+  const requested = inventory.paasNsIn(parent).map(({ name }) => namespaceFor(paas.name, name));
+  // PaasNS objects in the system namespace are the operator's copies of what the Paas declares.
+  const children = requested.filter((namespace) => parent !== paas.name || !declares(paas, namespace, inventory));
+  return children.map((namespace) => ({ namespace, parent, depth: depth + 1, source: 'paasns' }));
 }
 
 function lastFirst(a: Pending, b: Pending): number {

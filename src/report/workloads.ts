@@ -2,25 +2,19 @@
 import type { Resource } from '../kube/resource.ts';
 import type { Inventory } from '../cache/inventory.ts';
 import { readClaim } from '../policy/fsgroup/model.ts';
-import { type PlannedPod, statefulPod, templatePathOf, type Workload } from '../policy/fsgroup/templates.ts';
+import { type PlannedPod, statefulPod, type Workload } from '../policy/fsgroup/templates.ts';
 
 /** The webhook configuration that ships sends paasgate no Pod of these namespaces. */
 export const UNWATCHED_NAMESPACES = ['kube-system', 'paasgate-system'];
 
-export interface WorkloadKind extends Resource {
-  /** Where its Pod template stands. */
-  template: readonly string[];
+function kindsIn(group: string, ...kinds: string[]): [string, Resource][] {
+  return kinds.map((kind) => [kind, { group, versions: ['v1'], plural: `${kind.toLowerCase()}s` }]);
 }
 
-const kind = (name: string, group: string): [string, WorkloadKind] => [
-  name,
-  { group, versions: ['v1'], plural: `${name.toLowerCase()}s`, template: templatePathOf(name) },
-];
-
-export const WORKLOADS: ReadonlyMap<string, WorkloadKind> = new Map([
-  ...['Pod', 'ReplicationController'].map((name) => kind(name, '')),
-  ...['Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet'].map((name) => kind(name, 'apps')),
-  ...['Job', 'CronJob'].map((name) => kind(name, 'batch')),
+export const WORKLOADS: ReadonlyMap<string, Resource> = new Map([
+  ...kindsIn('', 'Pod', 'ReplicationController'),
+  ...kindsIn('apps', 'Deployment', 'ReplicaSet', 'StatefulSet', 'DaemonSet'),
+  ...kindsIn('batch', 'Job', 'CronJob'),
 ]);
 
 export class PodPlanner {

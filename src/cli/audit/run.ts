@@ -28,17 +28,16 @@ export async function runAudit(options: AuditOptions): Promise<void> {
   const { client, namespace } = connect(options);
   const { namespace: only, webhookNamespace } = options;
   const { snapshot, report } = await withImageUsers(options, settings.fsGroup, async (imageUser) => {
-    const snapshot = Object.assign(new Snapshot(client, only ?? [namespace], only), { imageUser });
-    return { snapshot, report: await audit(snapshot, settings, { only, webhookNamespace }) };
+    const snapshot = new Snapshot(client, only ?? [namespace], only);
+    return { snapshot, report: await audit(snapshot, settings, { only, webhookNamespace, imageUser }) };
   });
-  if (options.writeReports) return writeReports(client, report, snapshot.coverage.gaps);
-  const absent = only?.find(
-    (name) => snapshot.coverage.sees('namespaces', name) && !snapshot.inventory.namespace(name),
-  );
+  const { coverage, inventory } = snapshot;
+  if (options.writeReports) return writeReports(client, report, coverage.gaps);
+  const absent = only?.find((name) => coverage.sees('namespaces', name) && !inventory.namespace(name));
   if (absent !== undefined) throw new Error(`the cluster has no namespace "${absent}"`);
   const shown = { ...report, findings: report.findings.map(disclosed) };
   console.log(options.output === 'json' ? JSON.stringify(shown, null, 2) : formatReport(shown));
-  if (snapshot.coverage.gaps.length > 0 && Object.values(report.seen).every((amount) => amount === 0)) {
+  if (coverage.gaps.length > 0 && Object.values(report.seen).every((amount) => amount === 0)) {
     throw new Error('you may read nothing to audit there; name your own namespaces with --namespace');
   }
   if (hasFailed(report.findings, options.strict)) process.exitCode = 1;

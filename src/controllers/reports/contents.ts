@@ -8,7 +8,6 @@ const MAX_RESULTS_BYTES = 256 * 1024;
 const MAX_MESSAGE_LENGTH = 2048;
 const TENANCY_KINDS = ['Paas', 'PaasNS', 'PaasConfig', 'Namespace'];
 
-/** Gravest first, which is also the order of a Report. */
 const GRADES = {
   violation: { result: 'fail', severity: 'high', scored: true },
   warning: { result: 'warn', severity: 'medium', scored: false },
@@ -32,13 +31,15 @@ export interface Contents {
   results?: Result[];
 }
 
-/** A result that `stored` has already keeps the time at which it was first found. */
+/** A result that is in `stored` too keeps its timestamp, so that it shows when it was first found. */
 export function contentsOf(findings: readonly ObjectFinding[], now: number, stored?: Contents): Contents {
   const foundAt = new Map(stored?.results?.map(({ timestamp, ...result }) => [digestOf(result), timestamp]));
-  const [fail, warn, skip] = Object.keys(GRADES).map((grade) => findings.filter(({ severity }) => severity === grade));
+  const graded = (grade: Severity): ObjectFinding[] => findings.filter(({ severity }) => severity === grade);
+  const [fail, warn, skip] = [graded('violation'), graded('warning'), graded('not-checked')];
   const results: Result[] = [];
   let room = MAX_RESULTS_BYTES;
-  for (const result of [fail, warn, skip].flatMap((some = []) => some.map(resultOf))) {
+  // The gravest go first, so they are the last to be left out.
+  for (const result of [...fail, ...warn, ...skip].map(resultOf)) {
     const timestamp = foundAt.get(digestOf(result)) ?? { seconds: Math.floor(now / 1000), nanos: 0 };
     const bytes = Buffer.byteLength(JSON.stringify({ ...result, timestamp }));
     if (bytes > room) continue;
@@ -47,7 +48,7 @@ export function contentsOf(findings: readonly ObjectFinding[], now: number, stor
   }
   return {
     source: SOURCE,
-    summary: { pass: 0, fail: fail?.length, warn: warn?.length, error: 0, skip: skip?.length },
+    summary: { pass: 0, fail: fail.length, warn: warn.length, error: 0, skip: skip.length },
     configuration: results.length < findings.length ? { limits: { maxResults: results.length } } : undefined,
     results,
   };

@@ -4,7 +4,7 @@ import { messageOf } from '../../common/errors.ts';
 import { mapAll } from '../../common/for-all.ts';
 import { groupBy } from '../../common/group-by.ts';
 import { applyCall, type Client, hasStatus } from '../../kube/client.ts';
-import { APP_MANAGED_BY, list, pathOf, type Resource } from '../../kube/resource.ts';
+import { APP_MANAGED_BY, list, listAll, pathOf, type Resource } from '../../kube/resource.ts';
 import { type Contents, contentsOf, hasContents, type ObjectFinding, SOURCE } from './contents.ts';
 
 /** Every Report has this name, so RBAC can keep paasgate from those of other tools. */
@@ -80,7 +80,6 @@ async function store(client: Client, namespace: Home, contents: Contents | undef
 
 /** A namespace that is deleted, or being deleted, takes no new object and needs no Report. */
 async function isGoing(client: Client, name: string): Promise<boolean> {
-  const found: V1Namespace[] = [];
-  await list(client, KINDS.namespaces, { name }, (namespaces: V1Namespace[]) => found.push(...namespaces));
+  const found = await listAll(client, { ...KINDS.namespaces, read: (whole: V1Namespace) => whole }, { name });
   return found.every(({ metadata }) => metadata?.deletionTimestamp);
 }

@@ -3,10 +3,12 @@ import { valueAt } from '../../common/untyped.ts';
 import { readClaimUser } from '../../policy/fsgroup/claim-user.ts';
 import { withSccDefaults } from '../../policy/fsgroup/openshift.ts';
 import { groupGiven } from '../../policy/fsgroup/result.ts';
+import { templatePathOf } from '../../policy/fsgroup/templates.ts';
 import { type PaasNs, readPaasNs } from '../../policy/tenancy/model.ts';
 import type { PaasNsObject } from '../../policy/tenancy/objects.schema.ts';
 import type { Settings } from '../../policy/settings.ts';
 import { gapsIn, type ObjectName, type ReportedFinding } from '../finding.ts';
+import type { PodFacts } from '../pods.ts';
 import type { Stored, Snapshot } from '../snapshot.ts';
 import { PodPlanner, WORKLOADS } from '../workloads.ts';
 import { type Dependent, Dependents } from './dependents.ts';
@@ -21,7 +23,7 @@ export interface AuditReport {
 
 type Controller = Stored & { spec?: object };
 
-export interface AuditScope {
+interface AuditOptions extends Pick<PodFacts, 'imageUser'> {
   /** Confines the report to these namespaces. */
   only?: readonly string[];
   webhookNamespace: string;
@@ -30,7 +32,7 @@ export interface AuditScope {
 export async function audit(
   snapshot: Snapshot,
   settings: Settings,
-  { only, webhookNamespace }: AuditScope,
+  { only, webhookNamespace, imageUser }: AuditOptions,
 ): Promise<AuditReport> {
   const allPaasNs: PaasNs[] = [];
   snapshot.onObject = (kind, object) => {
@@ -40,16 +42,18 @@ export async function audit(
   const tenancy = auditTenancy(snapshot, allPaasNs, only);
 
   const dependents = new Dependents();
-  const pods = new PodAudit(snapshot, settings.fsGroup, dependents, ['kube-system', webhookNamespace]);
+  const { inventory, coverage } = snapshot;
+  const facts = { inventory, coverage, imageUser };
+  const pods = new PodAudit(facts, settings.fsGroup, dependents, ['kube-system', webhookNamespace]);
   if (settings.fsGroup.mode !== 'off') {
     await snapshot.readStorage();
     await judgePods(snapshot, pods);
     await traceOwners(snapshot, dependents);
     await judgeTemplates(snapshot, pods, dependents);
   }
-  const { stores } = snapshot.inventory;
+  const { stores } = inventory;
   const seen = { paas: stores.paas.size, paasns: allPaasNs.length, claims: stores.claims.size, pods: stores.pods.size };
-  const findings = [...tenancy, ...pods.findings, ...gapsIn(snapshot.coverage)];
+  const findings = [...tenancy, ...pods.findings, ...gapsIn(coverage)];
   return { seen, findings, dependents: dependents.list() };
 }
 
@@ -60,15 +64,14 @@ async function judgePods(snapshot: Snapshot, pods: PodAudit): Promise<void> {
     const { namespace, claims } = readClaimUser(pod);
     const isSettled = claims.every((name) => snapshot.inventory.claim(namespace, name)?.group !== undefined);
     if (isSettled) pods.look(pod);
-    else
-      waiting.push({
-        ...pod,
-        metadata: { ...pod.metadata, managedFields: undefined },
-        status: { phase: pod.status?.phase },
-      });
+    else waiting.push(withoutBulk(pod));
   };
   await snapshot.readInNamespaces('pods');
   for (const pod of waiting) pods.look(pod);
+}
+
+function withoutBulk(pod: V1Pod): V1Pod {
+  return { ...pod, metadata: { ...pod.metadata, managedFields: undefined }, status: { phase: pod.status?.phase } };
 }
 
 async function scanKind(
@@ -102,7 +105,7 @@ async function judgeTemplates(snapshot: Snapshot, pods: PodAudit, dependents: De
   const planner = new PodPlanner(snapshot.inventory);
   for (const kind of ['Deployment', 'StatefulSet', 'DaemonSet', 'CronJob']) {
     await scanKind(snapshot, kind, (object, self) => {
-      const template = valueAt(object, ...(WORKLOADS.get(kind)?.template ?? [])) as V1Pod;
+      const template = valueAt(object, ...templatePathOf(kind)) as V1Pod;
       if (hasGroup(template)) dependents.remove(self);
       const admitted = withSccDefaults(template, snapshot.inventory.namespace(self.namespace)?.openShift);
       // A workload that has Pods was reported through them.

@@ -1,5 +1,7 @@
 // The workloads that would lose their group if paasgate were gone.
 import { shellWord } from '../../common/text.ts';
+import { GROUP_ANNOTATION } from '../../policy/fsgroup/markers.ts';
+import { templatePathOf } from '../../policy/fsgroup/templates.ts';
 import { describeObject, type ObjectName } from '../finding.ts';
 import { WORKLOADS } from '../workloads.ts';
 
@@ -19,7 +21,7 @@ interface Tally {
   object: ObjectName;
   pods: number;
   groups: Set<number>;
-  changePolicy: string | undefined;
+  changePolicy?: string;
   /** One of its Pods has no group, on a volume that a group would change. */
   isPartial: boolean;
 }
@@ -70,13 +72,7 @@ export class Dependents {
 
   private tallyOf(object: ObjectName): Tally {
     const key = describeObject(object);
-    const tally = this.tallies.get(key) ?? {
-      object,
-      pods: 0,
-      groups: new Set(),
-      changePolicy: undefined,
-      isPartial: false,
-    };
+    const tally = this.tallies.get(key) ?? { object, pods: 0, groups: new Set(), isPartial: false };
     this.tallies.set(key, tally);
     return tally;
   }
@@ -85,24 +81,18 @@ export class Dependents {
 function pinning({ object, groups, changePolicy, isPartial }: Tally): Pick<Dependent, 'patch' | 'command' | 'advice'> {
   const [fsGroup, ...others] = groups;
   if (others.length > 0 || isPartial) {
-    return {
-      advice:
-        'Its Pods differ in their group, so pinning one would change the files of the others. Give all its claims the same paasgate.io/fs-group annotation first.',
-    };
+    const advice = `Its Pods differ in their group, so pinning one would change the files of the others. Give all its claims the same ${GROUP_ANNOTATION} annotation first.`;
+    return { advice };
   }
   const securityContext = { fsGroup, fsGroupChangePolicy: changePolicy ?? 'OnRootMismatch' };
   const { kind, namespace = '', name } = object;
-  const template = WORKLOADS.get(kind)?.template;
+  const template = WORKLOADS.has(kind) ? templatePathOf(kind) : undefined;
   const patch = template?.reduceRight<object>((inner, key) => ({ [key]: inner }), { spec: { securityContext } });
   if (!patch || IMMUTABLE.includes(kind)) {
-    return {
-      patch,
-      advice: `Where its Pods are defined, add to spec.securityContext: ${JSON.stringify(securityContext)}`,
-    };
+    const advice = `Where its Pods are defined, add to spec.securityContext: ${JSON.stringify(securityContext)}`;
+    return { patch, advice };
   }
-  // An ownerReference can hold any name.
-  return {
-    patch,
-    command: `kubectl -n ${namespace} patch ${kind.toLowerCase()}/${shellWord(name)} --type merge -p ${shellWord(JSON.stringify(patch))}`,
-  };
+  // The name is quoted for the shell, since an ownerReference can hold any text.
+  const command = `kubectl -n ${namespace} patch ${kind.toLowerCase()}/${shellWord(name)} --type merge -p ${shellWord(JSON.stringify(patch))}`;
+  return { patch, command };
 }

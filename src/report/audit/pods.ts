@@ -58,7 +58,7 @@ export class PodAudit {
     }
   }
 
-  /** The one change that reaches a workload which works without paasgate. */
+  /** A Pod with its own group works without paasgate. The change policy is the only thing that it would gain. */
   reportChangePolicy(result: PodResult, object: ObjectName, pod?: string): void {
     if (result.outcome !== 'kept' || !addsChangePolicy(result)) return;
     const message = `With paasgate enforcing, its next Pod gets ${CHANGE_POLICY_EFFECT}.`;

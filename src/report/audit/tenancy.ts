@@ -1,5 +1,4 @@
 import { fieldName, quote } from '../../common/text.ts';
-import type { Inventory } from '../../cache/inventory.ts';
 import type { Finding } from '../../policy/finding.ts';
 import type { Hierarchy } from '../../policy/tenancy/hierarchy.ts';
 import type { HeldNamespace, Paas, PaasConfig, PaasNs } from '../../policy/tenancy/model.ts';
@@ -7,12 +6,7 @@ import { isUnder } from '../../policy/tenancy/naming.ts';
 import { judgePaas } from '../../policy/tenancy/paas-rules.ts';
 import { judgePaasNs } from '../../policy/tenancy/paasns-rules.ts';
 import type { ObjectName, ReportedFinding } from '../finding.ts';
-import { type Coverage, seesAllClaimsOn } from '../coverage.ts';
-
-export interface Facts {
-  inventory: Inventory;
-  coverage: Coverage;
-}
+import { type Facts, seesAllClaimsOn } from '../coverage.ts';
 
 /** Judges each stored object as if it were created today. `only` confines that to some namespaces and their Paas. */
 export function auditTenancy(facts: Facts, allPaasNs: readonly PaasNs[], only?: readonly string[]): ReportedFinding[] {

@@ -5,6 +5,7 @@ import { type FieldPath, quote } from '../../common/text.ts';
 import { ShapeError, validate } from '../../common/validate.ts';
 import { type KindName, KINDS } from '../../cache/kinds.ts';
 import { isPod, isWorkload } from '../../policy/fsgroup/pod.schema.ts';
+import { templatePathOf } from '../../policy/fsgroup/templates.ts';
 import { isMap, withoutNulls, valueAt } from '../../common/untyped.ts';
 import type { Manifest } from '../files/read.ts';
 import { PAAS_GROUP } from '../../policy/tenancy/model.ts';
@@ -78,18 +79,16 @@ function knownKindOf({ apiVersion, kind: written }: Manifest['object']): string 
   if (group === resource.group && resource.versions.includes(version)) return kind;
   // Another API may have a kind of the same name. But a Paas with a typo in this field must not pass unseen.
   if (resource.group !== PAAS_GROUP || (group !== PAAS_GROUP && group !== '')) return undefined;
-  throw new ShapeError(
-    ['apiVersion'],
-    `must be ${resource.versions.map((known) => `${PAAS_GROUP}/${known}`).join(' or ')}`,
-  );
+  const known = resource.versions.map((served) => `${PAAS_GROUP}/${served}`);
+  throw new ShapeError(['apiVersion'], `must be ${known.join(' or ')}`);
 }
 
 function checkShape(object: schemas.KubeObject): void {
   const { kind, apiVersion } = object;
   const isValid = kind === 'StatefulSet' ? isWorkload : FACTS.get(kind)?.isValid;
   if (isValid) validate(isValid, object);
-  const template = WORKLOADS.get(kind)?.template;
-  if (template) validate(isPod, valueAt(object, ...template) ?? {}, template);
+  const template = templatePathOf(kind);
+  if (WORKLOADS.has(kind)) validate(isPod, valueAt(object, ...template) ?? {}, template);
   const namespaces = kind === 'Paas' ? valueAt(object, 'spec', 'namespaces') : undefined;
   const wantsList = apiVersion.endsWith('/v1alpha1');
   if (namespaces !== undefined && Array.isArray(namespaces) !== wantsList) {

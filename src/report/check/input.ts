@@ -7,6 +7,7 @@ import type { ReportedFinding } from '../finding.ts';
 import { type Entry, entryOf } from './entries.ts';
 import { blameEmptyKey } from './indentation.ts';
 import { Overlays } from './overlays.ts';
+import { renderManifests } from './render.ts';
 import { unrenderedChart, unrenderedObject, unrenderedOverlay, unrenderedPatch } from './unrendered.ts';
 
 export interface Sources {
@@ -35,15 +36,12 @@ export async function readInput({ filename = [], kustomize = [], exclude = [], n
   const overlays = await Overlays.around(new Set(files.keys()), new Set(folders.keys()));
   const objectFiles = [...files].filter(([real]) => overlays.holdsObjects(real));
   for (const [real, path] of objectFiles) {
-    const isStray = (item: Manifest | Unreadable): item is Manifest =>
-      'object' in item && overlays.isStrayPatch(real, item);
     for (const item of overlays.asApplied(real, await readManifests(path))) {
-      if (isStray(item)) input.unrendered.push(unrenderedPatch(item));
+      if ('object' in item && overlays.isStrayPatch(real, item)) input.unrendered.push(unrenderedPatch(item));
       else add(item, namespace, input);
     }
   }
   for (const folder of folders.values()) {
-    const { renderManifests } = await import('./render.ts');
     for (const item of await renderManifests(folder)) add(item, namespace, input);
   }
   for (const { file, isComponent } of overlays.toRender) {

@@ -10,7 +10,7 @@ const ALL_POLICIES: Policy[] = ['paas', 'fsGroup'];
 
 /** What the kustomizations above a file or folder do to its objects. */
 interface Effect {
-  /** Those that no other includes. */
+  /** The outermost of those kustomizations. */
   overlays: Set<Kustomization>;
   /** One for each way in which it is included; empty for "as written". */
   namespaces: Set<string>;
@@ -30,7 +30,7 @@ export class Overlays {
   static async around(files: ReadonlySet<string>, rendered: ReadonlySet<string>): Promise<Overlays> {
     const overlays = new Overlays(rendered);
     const all = await kustomizationsAbove([...rendered, ...[...files].map((file) => dirname(file))]);
-    // Of a kustomization that was not asked for, only its patches matter.
+    // Even a kustomization that is not in the input tells which files are patches.
     for (const each of all) {
       overlays.folders.add(each.folder);
       for (const path of each.resources) overlays.listed.add(path);
@@ -64,7 +64,7 @@ export class Overlays {
     return false;
   }
 
-  /** Repositories keep patches that are commented out, or that an overlay elsewhere uses. Two signs of three will do. */
+  /** Whether an unlisted file is a patch, by two signs of three. Its overlay may be elsewhere, or have commented it out. */
   isStrayPatch(file: string, { object }: Manifest): boolean {
     if (file === '-' || this.listed.has(file) || policiesReading(object.kind).length === 0) return false;
     const folder = dirname(file);
@@ -102,7 +102,7 @@ export class Overlays {
     };
   }
 
-  /** Its own effect, and that of those above it. The outermost namespace wins. */
+  /** The effect of a kustomization and of all that include it. The outermost namespace wins. */
   private effectOf(kustomization: Kustomization): Effect {
     const known = this.effects.get(kustomization);
     if (known) return known;
@@ -133,7 +133,7 @@ function inNamespace(manifest: Manifest, namespace: string | undefined): Manifes
   return { ...manifest, object: { ...object, metadata } };
 }
 
-/** Those in these folders and above them, up to the root of the repository. */
+/** The kustomizations in these folders and above them, up to the root of the repository. */
 async function kustomizationsAbove(starts: readonly string[]): Promise<Kustomization[]> {
   const folders = new Set(starts);
   const found = [];

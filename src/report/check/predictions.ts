@@ -113,14 +113,10 @@ function conclude(each: Case, contested: ReadonlySet<string>, snapshot: CheckSna
       doubts[0]?.rule === 'first-pod-decides' ? 'it depends on which Pod starts first' : 'facts are lacking';
     return { pod: name, outcome: 'not-checked', reason: cause, assumes: [], volumes };
   }
-  for (const {
-    severity,
-    rule,
-    message,
-    volumes: [volume],
-  } of result.findings) {
-    if (!volume || !lacking.has(volume))
-      entry.findings.push({ severity, rule, message, path: pathOfVolume(each, volume?.index) });
+  for (const { severity, rule, message, volumes: concerned } of result.findings) {
+    const [volume] = concerned;
+    if (volume && lacking.has(volume)) continue;
+    entry.findings.push({ severity, rule, message, path: pathOfVolume(each, volume?.index) });
   }
   entry.findings.push(...doubts);
   return { pod: name, outcome, ...groupOf(each), reason, assumes: assumptionsOf(each, snapshot), volumes };

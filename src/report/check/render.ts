@@ -33,7 +33,6 @@ function explain(error: unknown): string {
   if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return `its output is larger than the limit of ${MAX_FILE_MIB} MiB`;
   // Its warnings about deprecated fields start with "#".
   const said = stderr.replace(/^#.*/gm, '').replace(/\s+/g, ' ').trim();
-  return (
-    said.replace(/^error: /i, '') || (signal ?? (typeof code === 'number' ? `exit status ${code}` : causeOf(error)))
-  );
+  if (said) return said.replace(/^error: /i, '');
+  return signal ?? (typeof code === 'number' ? `exit status ${code}` : causeOf(error));
 }

@@ -24,12 +24,11 @@ export class Document {
 
   /** The line on which the content begins, after any comments. */
   get line(): number | undefined {
-    return (
-      this.firstLine && this.firstLine + linesIn(this.text.slice(0, Math.max(0, this.text.search(/^[^\S\n]*[^\s#]/m))))
-    );
+    const start = Math.max(0, this.text.search(/^[^\S\n]*[^\s#]/m));
+    return this.firstLine && this.firstLine + linesIn(this.text.slice(0, start));
   }
 
-  /** It has the marks of Go templates, Jinja, ERB or envsubst. */
+  /** Whether the text has the marks of Go templates, Jinja, ERB or envsubst. */
   get isTemplate(): boolean {
     return this.firstLine !== undefined && /\{[{%]|<%|\$\{?[A-Za-z]/.test(this.text);
   }

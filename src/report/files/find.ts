@@ -2,6 +2,7 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { causeOf } from '../../common/read-text.ts';
 import { KUSTOMIZATION_NAMES } from './kustomization.ts';
+import type { Unreadable } from './read.ts';
 
 const MANIFEST = /\.(ya?ml|json)$/i;
 
@@ -10,7 +11,7 @@ export interface Found {
   files: Map<string, string>;
   /** Folders of Helm templates, which are no YAML until they are rendered. */
   templates: string[];
-  unreadable: { file: string; message: string }[];
+  unreadable: Unreadable[];
 }
 
 /** `root` is the argument of -f through which the path was found. */

@@ -36,7 +36,7 @@ export async function readManifests(path: string): Promise<Iterable<Manifest | U
   }
 }
 
-/** The documents of a file whose faults are reported elsewhere. With a fault, it has none. */
+/** The documents of a file, or none if it has a fault. `readManifests` is what reports faults. */
 export async function readValues(path: string): Promise<unknown[]> {
   return valuesIn(await readText(path, MAX_FILE_MIB).catch(() => ''));
 }

@@ -23,34 +23,18 @@ function scalar(tag: string, fits: (text: string) => boolean, construct: (text: 
   return new Type(`tag:yaml.org,2002:${tag}`, { kind: 'scalar', resolve, construct });
 }
 
+const isNull = (text: string): boolean => NULL.test(text);
+const isBoolean = (text: string): boolean => TRUE.test(text) || FALSE.test(text);
 const isNumber = (text: string): boolean => Number.isFinite(numberOf(text));
+const isMerge = (text: string): boolean => text === '<<';
+const fromBase64 = (text: string): string => Buffer.from(text, 'base64').toString();
 
 export const KUBECTL_SCHEMA = FAILSAFE_SCHEMA.extend({
   implicit: [
-    scalar(
-      'null',
-      (text) => NULL.test(text),
-      () => null,
-    ),
-    scalar(
-      'bool',
-      (text) => TRUE.test(text) || FALSE.test(text),
-      (text) => TRUE.test(text),
-    ),
+    scalar('null', isNull, () => null),
+    scalar('bool', isBoolean, (text) => TRUE.test(text)),
     scalar('int', isNumber, numberOf),
-    scalar(
-      'merge-key',
-      (text) => text === '<<',
-      () => `${MERGE_KEY}${merges++}`,
-    ),
+    scalar('merge-key', isMerge, () => `${MERGE_KEY}${merges++}`),
   ],
-  explicit: [
-    scalar('float', isNumber, numberOf),
-    scalar(
-      'binary',
-      () => true,
-      (text) => Buffer.from(text, 'base64').toString(),
-    ),
-    ...ANY_TAG,
-  ],
+  explicit: [scalar('float', isNumber, numberOf), scalar('binary', () => true, fromBase64), ...ANY_TAG],
 });
