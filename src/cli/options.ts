@@ -2,6 +2,12 @@ import { Command as Commander, InvalidArgumentError, Option } from 'commander';
 import { isDnsLabel } from '../common/names.ts';
 import type { ClusterChoice } from '../kube/credentials.ts';
 
+export interface ReportOptions extends ClusterChoice {
+  lookupImages?: boolean;
+  strict?: boolean;
+  config?: string;
+}
+
 /** A command, with the flags and the help that several of paasgate's share. */
 export class Command extends Commander {
   override createCommand(name?: string): Command {
@@ -24,12 +30,11 @@ export class Command extends Commander {
     return this.option('--config <file>', 'policy settings, in YAML').clusterOptions();
   }
 
-  lookupOption(): this {
-    return this.option('--lookup-images', "ask the images' registries which user they start as, as the webhook does");
-  }
-
-  strictOption(): this {
-    return this.option('--strict', 'also fail on what could not be checked');
+  /** The flags that `check` and `audit` share. They parse to `ReportOptions`. */
+  reportOptions(): this {
+    return this.option('--lookup-images', "ask the images' registries which user they start as, as the webhook does")
+      .option('--strict', 'also fail on what could not be checked')
+      .policyOptions();
   }
 
   /** `-o`, whose first format is the default. */

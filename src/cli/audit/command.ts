@@ -25,9 +25,7 @@ export function addAuditCommand(program: Command): void {
       ).conflicts(['namespace', 'strict', 'output']),
     )
     .outputOption('text', 'json')
-    .lookupOption()
-    .strictOption()
-    .policyOptions()
+    .reportOptions()
     .examples(
       'paasgate audit',
       'paasgate audit -n my-paas-ns1 my-paas-ns2',

@@ -1,9 +1,9 @@
 import { audit, type AuditReport } from '../../report/audit/audit.ts';
 import type { Dependent } from '../../report/audit/dependents.ts';
-import type { ClusterChoice } from '../../kube/credentials.ts';
 import { count, printable } from '../../common/text.ts';
 import { warnOnly } from '../../policy/settings.ts';
 import { withImageUsers } from '../image-lookups.ts';
+import type { ReportOptions } from '../options.ts';
 import { readSettings } from '../settings-file.ts';
 import { describeObject, disclosed } from '../../report/finding.ts';
 import { Snapshot } from '../../report/snapshot.ts';
@@ -11,14 +11,11 @@ import { connect } from '../connect.ts';
 import { formatFinding, hasFailed, paint, summarize } from '../findings.ts';
 import { writeReports } from './reports.ts';
 
-export interface AuditOptions extends ClusterChoice {
+export interface AuditOptions extends ReportOptions {
   namespace?: string[];
   webhookNamespace: string;
   warn?: boolean;
   writeReports?: boolean;
-  lookupImages?: boolean;
-  strict?: boolean;
-  config?: string;
   output: 'text' | 'json';
 }
 

@@ -12,9 +12,7 @@ export function addCheckCommand(program: Command): void {
     .option('--cluster', "judge the files on top of the cluster's objects; it only reads")
     .option('-v, --verbose', 'print every workload, also those that the webhook leaves alone')
     .outputOption('text', 'json', 'github')
-    .lookupOption()
-    .strictOption()
-    .policyOptions()
+    .reportOptions()
     .examples(
       'paasgate check -f manifests/',
       'paasgate check -k overlays/prod',

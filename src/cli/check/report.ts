@@ -26,7 +26,7 @@ export function formatReport(report: CheckReport, { verbose = false }: { verbose
   return sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
 }
 
-/** Any other outcome has a finding, or leaves nothing to decide. */
+/** Whether a workload is printed without --verbose. The other outcomes have a finding, or need no action. */
 function needsLook({ mutated, outcome }: WorkloadReport): boolean {
   return mutated === true || outcome === 'may-run-as-root';
 }

@@ -1,22 +1,18 @@
 import { check, type CheckReport } from '../../report/check/check.ts';
 import { type Input, readInput, type Sources } from '../../report/check/input.ts';
 import { type CheckSnapshot, noCluster } from '../../report/check/applied.ts';
-import type { ClusterChoice } from '../../kube/credentials.ts';
 import { InputError } from '../../common/errors.ts';
 import { printable } from '../../common/text.ts';
 import type { Settings } from '../../policy/settings.ts';
-import { clusterFlagIn } from '../options.ts';
+import { clusterFlagIn, type ReportOptions } from '../options.ts';
 import { withImageUsers } from '../image-lookups.ts';
 import { readSettings } from '../settings-file.ts';
 import { describePlace, hasFailed } from '../findings.ts';
 import { formatAnnotations, formatReport } from './report.ts';
 
-export interface CheckOptions extends ClusterChoice, Sources {
+export interface CheckOptions extends ReportOptions, Sources {
   verbose?: boolean;
   cluster?: boolean;
-  lookupImages?: boolean;
-  strict?: boolean;
-  config?: string;
   output: 'text' | 'json' | 'github';
 }
 
@@ -35,11 +31,9 @@ export async function runCheck(options: CheckOptions): Promise<void> {
   if (!options.filename && !options.kustomize) throw new InputError('say what to check, with -f PATH or -k DIR');
   const settings = await readSettings(options.config);
   const { input, readFacts } = await (options.cluster ? withCluster : filesAlone)(options, settings);
-  const report = await withImageUsers(options, settings.fsGroup, async (imageUser) => {
-    // A check writes into its entries and its facts, and may be run again.
-    const entries = input.entries.map((entry) => ({ ...entry, findings: [...entry.findings] }));
-    return check({ ...input, entries }, { ...(await readFacts()), imageUser }, settings);
-  });
+  const report = await withImageUsers(options, settings.fsGroup, async (imageUser) =>
+    check(input, { ...(await readFacts()), imageUser }, settings),
+  );
   for (const error of report.errors) console.error(printable(`paasgate: ${describePlace(error)}${error.message}`));
   console.log(FORMATS[options.output](report, options));
   if (report.errors.length > 0) process.exitCode = 2;

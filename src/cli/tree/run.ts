@@ -19,21 +19,19 @@ export async function runTree(name: string | undefined, options: TreeOptions): P
   const all = inventory.stores.paas.values();
   const chosen = all.filter((paas) => paas.name === (name ?? paas.name));
   if (chosen.length === 0) {
-    if (!coverage.sees('paas', name)) {
-      throw new Error(
-        name === undefined ? 'name your own Paas: paasgate tree PAAS' : `you may not read Paas ${quote(name)}`,
-      );
-    }
-    if (name !== undefined) {
-      const guess = nearest(
-        name,
-        all.map((paas) => paas.name),
-      );
-      throw new Error(`the cluster has no Paas ${quote(name)}${guess ? `; did you mean ${quote(guess)}?` : ''}`);
-    }
+    const maySee = coverage.sees('paas', name);
+    if (name !== undefined)
+      throw new Error(maySee ? describeAbsent(name, all) : `you may not read Paas ${quote(name)}`);
+    if (!maySee) throw new Error('name your own Paas: paasgate tree PAAS');
     console.error('paasgate: the cluster has no Paas');
   }
   const trees = treesOf(chosen, snapshot);
   if (options.output === 'json') console.log(JSON.stringify({ trees, gaps: coverage.gaps }, null, 2));
   else if (trees.length > 0) console.log(trees.map(drawTree).join('\n\n'));
+}
+
+function describeAbsent(name: string, all: readonly { name: string }[]): string {
+  const names = all.map((paas) => paas.name);
+  const guess = nearest(name, names);
+  return `the cluster has no Paas ${quote(name)}${guess ? `; did you mean ${quote(guess)}?` : ''}`;
 }

@@ -44,12 +44,8 @@ export function applyTo(snapshot: CheckSnapshot, entries: readonly Entry[]): voi
     earlier.set(identity, entry);
     store.set(item);
   }
-  activateConfig(
-    snapshot,
-    [...earlier.values()].filter(
-      ({ kind, object }) => kind === 'PaasConfig' && !valueAt(object, 'status', 'conditions'),
-    ),
-  );
+  const configs = [...earlier.values()].filter(({ kind }) => kind === 'PaasConfig');
+  activateConfig(snapshot, configs);
 }
 
 export function placeOf({ document, at }: Entry): string {
@@ -65,14 +61,10 @@ function applied(object: KubeObject, stored: KubeObject | undefined, now: number
   const merge = (...path: string[]): unknown =>
     threeWay(valueAt(last, ...path), valueAt(stored, ...path), valueAt(object, ...path));
   const shared = ['labels', 'annotations', 'ownerReferences'].map((field) => [field, merge('metadata', field)]);
-  // A Paas's spec is its file's. Its two versions differ in form, so they could not be merged.
+  // The spec of a Paas is taken whole from the file, since the stored one may be in another version's form.
   const spec = object.kind.startsWith('Paas') ? object.spec : (merge('spec') as object);
-  return {
-    ...object,
-    metadata: { ...metadata, ...(Object.fromEntries(shared) as object) },
-    spec,
-    status: stored.status,
-  };
+  Object.assign(metadata, Object.fromEntries(shared));
+  return { ...object, metadata, spec, status: stored.status };
 }
 
 function lastApplied({ metadata }: KubeObject): unknown {
@@ -90,8 +82,9 @@ function threeWay(last: unknown, stored: unknown, wanted: unknown): unknown {
 }
 
 /** A file has no status. The operator makes a PaasConfig active if there is no other. */
-function activateConfig({ inventory }: CheckSnapshot, candidates: Entry[]): void {
+function activateConfig({ inventory }: CheckSnapshot, configs: Entry[]): void {
   if (inventory.activeConfig()?.active) return;
+  const candidates = configs.filter(({ object }) => !valueAt(object, 'status', 'conditions'));
   for (const { name, findings } of candidates) {
     const config = inventory.stores.paasConfigs.get(name);
     if (config && candidates.length === 1) {

@@ -22,12 +22,11 @@ export interface CheckReport {
   workloads: WorkloadReport[];
 }
 
-/** Says what the webhook would, if the input were applied to the snapshot. */
-export function check(
-  { entries, errors, unrendered, passedOver }: Input,
-  snapshot: CheckSnapshot,
-  settings: Settings,
-): CheckReport {
+/** Says what the webhook would, if the input were applied to the snapshot. It changes the snapshot, but not the input. */
+export function check(input: Input, snapshot: CheckSnapshot, settings: Settings): CheckReport {
+  const { errors, unrendered, passedOver } = input;
+  // The steps below write into the entries, and with --lookup-images one input is checked again.
+  const entries = input.entries.map((entry) => ({ ...entry, findings: [...entry.findings] }));
   applyTo(snapshot, entries);
   const tenancy = new TenancyCheck(snapshot, entries, settings.paas);
   const predictions = predictWorkloads(snapshot, entries, settings.fsGroup);
