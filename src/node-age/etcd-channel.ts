@@ -2,7 +2,7 @@
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { checkServerIdentity } from 'node:tls';
-import { Client, type ClientDuplexStream, credentials, Metadata, type ServiceError, status } from '@grpc/grpc-js';
+import { Client, credentials, Metadata, type ServiceError, status } from '@grpc/grpc-js';
 import type { Endpoint } from './connection.ts';
 import { encode, type Fields, Message } from './wire.ts';
 
@@ -52,8 +52,8 @@ export class EtcdChannel {
       return new EtcdChannel(members, first);
     } catch (error) {
       for (const { client } of members) client.close();
-      const errors = (error as AggregateError).errors as ServiceError[];
-      throw explain(new Map(errors.map((failure, index) => [members[index], failure])));
+      const { errors } = error as AggregateError;
+      throw explain(new Map(members.map((member, index) => [member, errors[index] as ServiceError])));
     }
   }
 
@@ -81,13 +81,7 @@ export class EtcdChannel {
     if (signal.aborted) return;
     const member = this.current;
     const deadline = Date.now() + timeoutMs;
-    const call: ClientDuplexStream<Fields, Message> = member.client.makeBidiStreamRequest(
-      method,
-      encode,
-      decode,
-      needsLeader(),
-      { deadline },
-    );
+    const call = member.client.makeBidiStreamRequest(method, encode, decode, needsLeader(), { deadline });
     const cancel = call.cancel.bind(call);
     signal.addEventListener('abort', cancel);
     // Cancelling raises an error, also after the reader has left.
@@ -145,11 +139,11 @@ function send({ client }: Member, method: string, request: Fields): Promise<Mess
   });
 }
 
-function explain(failures: Map<Member | undefined, ServiceError>): Error {
+function explain(failures: Map<Member, ServiceError>): Error {
   const lines = [...failures].map(([member, failure]) => {
     const cause = plainCause(failure);
     const hint = HINTS.find(([pattern]) => pattern.test(cause))?.[1] ?? '';
-    return `etcd at ${member?.address ?? ''} failed (${cause}): ${hint}`;
+    return `etcd at ${member.address} failed (${cause}): ${hint}`;
   });
   return new Error(lines.join('\n'));
 }

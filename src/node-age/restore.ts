@@ -30,9 +30,9 @@ export function plan(store: NodeStore, ages: Ages, progress?: Progress): Promise
     const step = { name, to, incarnation: node.incarnation };
     try {
       const record = node.open();
-      // The change is tried in memory, so that a record which cannot be changed shows before any write.
-      if (record.created !== to) record.withCreated(to);
       const status = record.created === to ? 'unchanged' : 'planned';
+      // The change is tried in memory, so that a record which cannot be changed shows before any write.
+      if (status === 'planned') record.withCreated(to);
       return { ...step, status, from: record.created, ready: record.ready };
     } catch (error) {
       return refused(step, error);

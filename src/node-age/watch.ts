@@ -8,7 +8,7 @@ const RETRY_PAUSE_MS = 1000;
 
 export interface WatchListener {
   /** Must resolve only once the times are on disk, since they are overwritten next. */
-  saveUndo(previous: Ages): Promise<void>;
+  saveUndo(previous: Ages): Promise<unknown>;
   /** Called whenever a Node's status changes. A step that is still "planned" waits for the Node to be Ready. */
   report(step: Step): void;
   /** Called after each batch of writes. */

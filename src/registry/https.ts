@@ -43,7 +43,7 @@ export async function send(first: URL, call: Call, limits: Limits): Promise<Answ
 
 /** A URL that a registry has named. */
 export function httpsUrl(text: string | undefined, base?: URL): URL {
-  const url = text !== undefined && URL.canParse(text, base?.href) ? new URL(text, base) : undefined;
+  const url = text === undefined ? null : URL.parse(text, base?.href);
   if (url?.protocol !== 'https:') throw new LookupError('its registry points to an address that is not HTTPS');
   return url;
 }
@@ -60,8 +60,7 @@ async function exchange(url: URL, { method, accept = '*/*', authorization }: Cal
     if (body.length > MAX_BODY_BYTES) throw new LookupError("its registry's answer is over 1 MiB");
     return { url, status: response.statusCode ?? 0, headers: response.headers, body };
   } catch (error) {
-    throw error instanceof LookupError
-      ? error
-      : new RegistryDownError('its registry does not answer', { cause: error });
+    if (error instanceof LookupError) throw error;
+    throw new RegistryDownError('its registry does not answer', { cause: error });
   }
 }

@@ -4,7 +4,7 @@ import type { ImageUser } from '../policy/fsgroup/images.ts';
 import type { ImageUsers } from './image-users.ts';
 
 const PARALLEL_LOOKUPS = 8;
-/** A review is a tenant's, and names as many images as it likes. */
+/** A tenant can put any number of images in a Pod. */
 const MAX_LOOKUPS_PER_REVIEW = 16;
 const NOT_YET: ImageUser = { user: 'unknown', why: 'its look-up did not end in time' };
 
@@ -48,7 +48,7 @@ export class ImageAnswers {
     }
   }
 
-  /** Each image is asked once. A review keeps half of its time for what follows. */
+  /** No image is looked up twice. A review waits for half of its remaining time at most. */
   private async lookUpWanted(): Promise<void> {
     const images = [...this.wanted];
     this.wanted.clear();

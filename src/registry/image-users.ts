@@ -37,7 +37,7 @@ export class ImageUsers {
   private readonly trustedHosts: ReadonlySet<string>;
   private readonly byName = new LRUCache<string, ImageUser>({ max: MAX_CACHED });
   private readonly byDigest = new LRUCache<string, ImageUser>({ max: MAX_CACHED });
-  /** By registry, what each of its images gets for now. */
+  /** For each registry that is down, the answer for all of its images until it is tried again. */
   private readonly outages = new LRUCache<string, ImageUser>({ max: MAX_CACHED });
   private readonly running = new Map<string, Promise<ImageUser>>();
 
@@ -63,7 +63,8 @@ export class ImageUsers {
     const name = parseImage(image);
     if (!name) return unknown('its name is not valid');
     if (!this.settings.registries.includes(name.registry)) return NOT_ASKED;
-    return this.byDigest.get(name.digest ? keyOf(name, name.digest) : '') ?? this.outages.get(name.registry);
+    const pinned = name.digest ? this.byDigest.get(keyOf(name, name.digest)) : undefined;
+    return pinned ?? this.outages.get(name.registry);
   }
 
   /** Never rejects. Callers that want one image share one look-up, and one wait. */

@@ -74,9 +74,8 @@ function successful(answer: Answer): Answer {
   if (status === 200) return answer;
   if (status === 429) throw new RegistryDownError("its registry's rate limit is reached");
   if (status === 401 || status === 403) throw new LookupError('it is private, or does not exist');
-  throw new LookupError(
-    status === 404 ? 'its registry does not have it' : `its registry answers with status ${status}`,
-  );
+  if (status === 404) throw new LookupError('its registry does not have it');
+  throw new LookupError(`its registry answers with status ${status}`);
 }
 
 function digestOf(content: Buffer, algorithm: string): string {

@@ -6,6 +6,7 @@ import type { Change } from '../../node-age/node-store.ts';
 import { currentTime, formatTime, parseCalendarTime } from '../../node-age/time.ts';
 
 const CONFIG_MAP_PATH = `/api/v1/namespaces/${CONFIG_MAP.namespace}/configmaps/${CONFIG_MAP.name}`;
+export const THE_CONFIG_MAP = `the ConfigMap ${CONFIG_MAP.namespace}/${CONFIG_MAP.name}`;
 const MOST_CONFLICTS = 5;
 
 interface NodeMetadata {
@@ -33,8 +34,7 @@ export async function readConfigMap(client: Client): Promise<{ ages: Ages; resou
   const stored = await client.find<{ metadata: { resourceVersion: string }; data?: Record<string, string> }>(
     CONFIG_MAP_PATH,
   );
-  const source = `the ConfigMap ${CONFIG_MAP.namespace}/${CONFIG_MAP.name}`;
-  const ages = parseAges(stored?.data?.[CONFIG_MAP.key] ?? '', source, currentTime());
+  const ages = parseAges(stored?.data?.[CONFIG_MAP.key] ?? '', THE_CONFIG_MAP, currentTime());
   return { ages, resourceVersion: stored?.metadata.resourceVersion };
 }
 

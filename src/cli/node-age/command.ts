@@ -67,7 +67,7 @@ function exitOnceFlushed(): void {
   setImmediate(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())));
 }
 
-/** The cluster's flags say where the Events go. */
+/** The flags of `set` and `restore`. They write to etcd, and use the cluster's flags only to leave Events. */
 function withWriteOptions(command: Command): Command {
   return command
     .clusterOptions()

@@ -3,12 +3,12 @@ import { InputError, messageOf } from '../../common/errors.ts';
 import { count, printable } from '../../common/text.ts';
 import type { Client } from '../../kube/client.ts';
 import type { ClusterChoice } from '../../kube/credentials.ts';
-import { type Ages, CONFIG_MAP, type Format, FORMATS, oldestOf } from '../../node-age/ages.ts';
+import { type Ages, type Format, FORMATS, oldestOf } from '../../node-age/ages.ts';
 import type { StoreChoice } from '../../node-age/node-store.ts';
 import { RecordError } from '../../node-age/record.ts';
 import { SavedFile } from '../../node-age/saved-file.ts';
 import { currentTime, formatAge, formatTime } from '../../node-age/time.ts';
-import { listAges, readConfigMap, updateConfigMap } from './api.ts';
+import { listAges, readConfigMap, THE_CONFIG_MAP, updateConfigMap } from './api.ts';
 import { describeRefusals, formatTable, type Refusal } from './report.ts';
 
 export interface ReadFlags extends ClusterChoice, StoreChoice {
@@ -53,7 +53,7 @@ export async function save(flags: SaveFlags): Promise<void> {
   };
   const isApplied = client && flags.apply;
   const ages = isApplied ? await updateConfigMap(client, merge) : merge(client && (await readConfigMap(client)).ages);
-  if (isApplied) reportSaved(`the ConfigMap ${CONFIG_MAP.namespace}/${CONFIG_MAP.name}`, ages, current);
+  if (isApplied) reportSaved(THE_CONFIG_MAP, ages, current);
   if (file) {
     await file.write(ages, output);
     reportSaved(filename ?? '', ages, current);
@@ -64,13 +64,10 @@ export async function save(flags: SaveFlags): Promise<void> {
 
 function reportSaved(place: string, saved: Ages, current: Ages): void {
   const older = [...current].filter(([name, time]) => saved.get(name) !== time).length;
-  const notes = [
-    older > 0 && `${older} with an older time than in the cluster`,
-    saved.size > current.size && `${saved.size - current.size} not in the cluster now`,
-  ];
-  console.error(
-    `${[`Saved ${count(saved.size, 'Node')} to ${printable(place)}`, ...notes].filter(Boolean).join('; ')}.`,
-  );
+  const parts = [`Saved ${count(saved.size, 'Node')} to ${printable(place)}`];
+  if (older > 0) parts.push(`${older} with an older time than in the cluster`);
+  if (saved.size > current.size) parts.push(`${saved.size - current.size} not in the cluster now`);
+  console.error(`${parts.join('; ')}.`);
 }
 
 async function connectTo(choice: ClusterChoice): Promise<Client> {

@@ -19,12 +19,8 @@ export function formatTable(heading: string[], rows: string[][]): string {
 }
 
 export function listNames(nodes: { name: string }[]): string {
-  return printable(
-    listOf(
-      nodes.map(({ name }) => name),
-      MOST_NAMES,
-    ),
-  );
+  const names = nodes.map(({ name }) => name);
+  return printable(listOf(names, MOST_NAMES));
 }
 
 /** One line for each cause, since a missing key fails all Nodes alike. */

@@ -110,9 +110,7 @@ async function watch(store: NodeStore, ages: Ages, flags: WriteFlags, events: No
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, stop.abort.bind(stop));
   console.error(`Watching ${count(ages.size, 'Node')}. Stop with Ctrl-C.`);
   await new RestoreWatch(store, ages, {
-    async saveUndo(previous) {
-      await saveUndo(undoFile, previous);
-    },
+    saveUndo: (previous) => saveUndo(undoFile, previous),
     report(step) {
       console.log(flags.output === 'json' ? JSON.stringify(toJson(step)) : describeStep(step));
     },
@@ -139,7 +137,7 @@ function printJson(steps: Step[], flags: WriteFlags, undoFile?: string): void {
 function finish(steps: Step[], flags: WriteFlags, undoPath?: string): void {
   printJson(steps, flags, undoPath);
   console.error(summarize(steps, flags.dryRun ? 'planned' : 'changed'));
-  // A watch expects Nodes to be away.
+  // With --watch, a missing Node is expected to join later.
   const mayBeAway = flags.watch || flags.ignoreNotFound;
   const failures = describeFailures(steps.filter(({ status }) => !(mayBeAway && status === 'missing')));
   if (failures) throw new Error(failures);
