@@ -6,7 +6,7 @@ import { apply, isChanged, isPlanned, plan, previousAges, type Step } from './re
 
 const RETRY_PAUSE_MS = 1000;
 
-export interface WatchListener {
+interface WatchListener {
   /** Must resolve only once the times are on disk, since they are overwritten next. */
   saveUndo(previous: Ages): Promise<unknown>;
   /** Called whenever a Node's status changes. A step that is still "planned" waits for the Node to be Ready. */

@@ -19,7 +19,7 @@ export interface ImageConfig {
   config?: { User?: string | null } | null;
 }
 
-export interface Token {
+interface Token {
   token?: string;
   access_token?: string;
 }

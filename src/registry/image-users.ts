@@ -25,7 +25,7 @@ export const DEFAULT_TIMES = {
   retryMs: 60_000,
 };
 
-export interface ImageUsersOptions extends Partial<typeof DEFAULT_TIMES> {
+interface ImageUsersOptions extends Partial<typeof DEFAULT_TIMES> {
   /** Called once for each look-up that went to a registry. */
   onLookup?: (image: string, result: ImageUser, cause?: unknown) => void;
 }

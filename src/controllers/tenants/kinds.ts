@@ -48,12 +48,12 @@ export interface WithStatus extends Named {
 }
 
 /** A spec, or why it cannot be read. */
-export type Checked<Spec> = { spec: Spec } | { invalid: string };
+type Checked<Spec> = { spec: Spec } | { invalid: string };
 
 // `facts` is the part of an object that the hierarchy reads.
 export type StoredPaas = WithStatus & Checked<PaasSpec> & { facts: ItemOf<'paas'>; hasOperatorFinalizer: boolean };
-export type StoredPaasNs = WithStatus & Requester & { facts: ItemOf<'paasNs'>; notProvided: string[] };
-export type StoredConfig = Named & Checked<PaasConfigSpec> & { facts: ItemOf<'paasConfigs'> };
+type StoredPaasNs = WithStatus & Requester & { facts: ItemOf<'paasNs'>; notProvided: string[] };
+type StoredConfig = Named & Checked<PaasConfigSpec> & { facts: ItemOf<'paasConfigs'> };
 
 export interface StoredNamespace extends Named {
   facts: ItemOf<'namespaces'>;

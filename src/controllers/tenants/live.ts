@@ -10,7 +10,7 @@ import type { TenantCache } from './cache.ts';
 import type { StoredCrd } from './kinds.ts';
 
 /** What the cache says of a Paas. */
-export interface Expectation {
+interface Expectation {
   paas: string;
   exists: boolean;
   crds: string;

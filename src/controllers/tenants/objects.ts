@@ -16,7 +16,7 @@ export interface Desired extends Digested {
   content: Record<string, unknown>;
 }
 
-export interface OwnedKind extends Kind<Digested> {
+interface OwnedKind extends Kind<Digested> {
   kind: string;
 }
 

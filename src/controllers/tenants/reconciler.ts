@@ -34,7 +34,7 @@ export interface ReconcilerParts {
   settings: Settings;
 }
 
-export interface Result {
+interface Result {
   /** When to look again, though nothing changes. */
   againInMs?: number;
 }

@@ -22,7 +22,7 @@ export interface PaasSpec extends WithSecrets {
   capabilities?: Record<string, (WithSecrets & { quota?: Quantities; extra_permissions?: boolean }) | null>;
 }
 
-export interface CapabilityConfig {
+interface CapabilityConfig {
   quotas?: { defaults?: Quantities; clusterwide?: boolean };
   default_permissions?: object;
 }

@@ -11,7 +11,7 @@
  */
 export type Release = 'deleting' | 'claims' | 'orphaned';
 
-export interface Stamp {
+interface Stamp {
   paas: string;
   /** The UIDs of the CRDs of Paas and PaasNS. */
   crds: string;
@@ -27,7 +27,7 @@ export function stampHolds(stored: string | undefined, now: Stamp): boolean {
   return stored === formatStamp(now) || stored === formatStamp({ ...now, namespaceUid: '' });
 }
 
-export interface NamespaceState {
+interface NamespaceState {
   isRequested: boolean;
   /** It was requested under the stamp that holds now, and that request has been deleted. */
   wasWithdrawn: boolean;

@@ -6,7 +6,7 @@ import type { Unreadable } from './read.ts';
 
 const MANIFEST = /\.(ya?ml|json)$/i;
 
-export interface Found {
+interface Found {
   /** By real path, the path as the user knows it. */
   files: Map<string, string>;
   /** Folders of Helm templates, which are no YAML until they are rendered. */
