@@ -53,7 +53,7 @@ export class TenantController {
       for (const paas of this.changedUsage) queue.add(paas);
       this.changedUsage.clear();
     }, USAGE_MS);
-    // No cause is empty, so the first look at a ready cache counts as a change.
+    // It starts unlike any real value, so that the first look at a ready cache counts as a change.
     let lastCause: string | undefined = '';
     while (!term.aborted) {
       await pause(STANDBY_POLL_MS, term);

@@ -49,11 +49,13 @@ export async function readInput({ filename = [], kustomize = [], exclude = [], n
   }
 
   // A renderer that fails prints nothing, and that must not pass for a clean result.
-  if (isEmpty(input) && objectFiles.length === files.size) {
-    const where = [...filename, ...kustomize].join(', ').replace(/^-$/, 'standard input');
-    throw new InputError(`found no Kubernetes object in ${where}${exclude.length > 0 ? ' outside --exclude' : ''}`);
-  }
+  if (isEmpty(input) && objectFiles.length === files.size) throw nothingIn([...filename, ...kustomize], exclude);
   return input;
+}
+
+function nothingIn(paths: readonly string[], exclude: readonly string[]): InputError {
+  const where = paths.join(', ').replace(/^-$/, 'standard input');
+  return new InputError(`found no Kubernetes object in ${where}${exclude.length > 0 ? ' outside --exclude' : ''}`);
 }
 
 function isEmpty({ entries, errors, unrendered, passedOver }: Input): boolean {
