@@ -1,16 +1,16 @@
 // Reads from the API server that confirm what the cache says, before a step that could lead to a loss.
-import pMap from 'p-map';
 import { KINDS, newStore } from '../../cache/kinds.ts';
 import { LiveFacts } from '../../cache/live-facts.ts';
+import { mapAll } from '../../common/for-all.ts';
 import type { Named } from '../../kube/store.ts';
 import { Hierarchy } from '../../policy/tenancy/hierarchy.ts';
 import { isUnder } from '../../policy/tenancy/naming.ts';
-import { type Api, CONCURRENCY, StaleError } from './api.ts';
+import { type Api, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
-import { CLAIMS, type StoredCrd } from './kinds.ts';
+import type { StoredCrd } from './kinds.ts';
 
 /** What the cache says of a Paas. */
-export interface Expectation {
+interface Expectation {
   paas: string;
   exists: boolean;
   crds: string;
@@ -38,10 +38,9 @@ export async function confirm(api: Api, cache: TenantCache, expectation: Expecta
       if (!agrees) throw new StaleError(`Paas ${paas} has changed`);
       break;
     }
-    const read = async (query: (typeof queries)[number]): Promise<void> => {
-      facts.learn(query, newStore(query.kind, await api.list<Named>(KINDS[query.kind], query)));
-    };
-    await pMap(queries, read, { concurrency: CONCURRENCY });
+    await mapAll(queries, async (query) =>
+      facts.learn(query, newStore(query.kind, await api.list<Named>(KINDS[query.kind], query))),
+    );
   }
   // Read last: CRDs that are intact now were so during the reads above, since a deletion cannot be taken back.
   await confirmCrds(api, cache, expectation.crds);
@@ -53,10 +52,6 @@ export async function confirmCrds(api: Api, { crds }: TenantCache, expected: str
   if (intact.length < lists.length || uidsOf(intact.slice(0, 2)) !== expected) {
     throw new StaleError('the CRDs have changed');
   }
-}
-
-export async function hasClaims(api: Api, namespace: string): Promise<boolean> {
-  return (await api.list(CLAIMS, { namespace })).length > 0;
 }
 
 function uidsOf(crds: StoredCrd[]): string {

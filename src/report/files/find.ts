@@ -2,15 +2,16 @@ import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { causeOf } from '../../common/read-text.ts';
 import { KUSTOMIZATION_NAMES } from './kustomization.ts';
+import type { Unreadable } from './read.ts';
 
 const MANIFEST = /\.(ya?ml|json)$/i;
 
-export interface Found {
+interface Found {
   /** By real path, the path as the user knows it. */
   files: Map<string, string>;
   /** Folders of Helm templates, which are no YAML until they are rendered. */
   templates: string[];
-  unreadable: { file: string; message: string }[];
+  unreadable: Unreadable[];
 }
 
 /** `root` is the argument of -f through which the path was found. */
