@@ -6,10 +6,12 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: paasgate-claims
   labels: { app.kubernetes.io/name: paasgate }
+  annotations:
+    helm.sh/resource-policy: keep # for its paramKind
 spec:
   failurePolicy: Fail
   # Unused here. Once no policy has claims as parameters, the API server stops following them until it restarts, and a
-  # hold that was lifted and put back would miss every later claim.
+  # hold that was lifted or uninstalled and then put back would miss every later claim.
   paramKind: { apiVersion: v1, kind: PersistentVolumeClaim }
   matchConstraints:
     resourceRules:
@@ -54,6 +56,8 @@ kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: paasgate-claims
   labels: { app.kubernetes.io/name: paasgate }
+  annotations:
+    helm.sh/resource-policy: keep # for its paramKind
 spec:
   policyName: paasgate-claims
   validationActions: [Deny]

@@ -3,6 +3,11 @@ import type { PodOutcome } from '../policy/fsgroup/result.ts';
 
 export type PatchOperation = { op: 'add'; path: string; value: unknown } | { op: 'remove'; path: string };
 
+/** The JSON pointer to a key of a map, such as a label. */
+export function pointerTo(map: string, key: string): string {
+  return `${map}/${key.replace('/', '~1')}`;
+}
+
 /** Why a request passes, for logs and metrics. */
 type AllowedOutcome = 'allowed' | 'ignored' | 'would-deny' | 'lent' | PodOutcome;
 

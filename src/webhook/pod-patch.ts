@@ -12,7 +12,7 @@ import {
 import { withoutEarlierGroup } from '../policy/fsgroup/reinvocation.ts';
 import { addsChangePolicy, groupGiven, type PodResult } from '../policy/fsgroup/result.ts';
 import { isAffected, isClaimVolume } from '../policy/fsgroup/volumes.ts';
-import type { PatchOperation } from './decision.ts';
+import { type PatchOperation, pointerTo } from './decision.ts';
 
 /** What each field should be. Undefined stands for absent. */
 type Fields = Record<string, string | number | undefined>;
@@ -59,7 +59,7 @@ function setFields(patch: PatchOperation[], path: string, existing: object | und
   for (const key in wanted) {
     const value = wanted[key];
     if (value === (existing as Fields)[key]) continue;
-    const child = `${path}/${key.replace('/', '~1')}`;
+    const child = pointerTo(path, key);
     patch.push(value === undefined ? { op: 'remove', path: child } : { op: 'add', path: child, value });
   }
 }

@@ -4,12 +4,12 @@ import type { Lender } from '../controllers/quota/lender.ts';
 import { formatAmounts, fromResourceList } from '../policy/quota/amounts.ts';
 import { describeShortage } from '../policy/quota/loans.ts';
 import { describePool, poolIn, SLICE } from '../policy/quota/markers.ts';
-import { allowed, type Decision, overQuota, patched } from './decision.ts';
+import { allowed, type Decision, overQuota, patched, pointerTo } from './decision.ts';
 import type { Handler } from './handler.ts';
 import { isQuotaWrite } from './quota.schema.ts';
 import type { AdmissionRequest } from './review.schema.ts';
 
-const SLICE_PATH = `/metadata/annotations/${SLICE.replace('/', '~1')}`;
+const SLICE_PATH = pointerTo('/metadata/annotations', SLICE);
 
 /** Is called when the API server's quota plugin is about to pass a slice, and widens the slice in that same write. */
 export class QuotaHandler implements Handler {

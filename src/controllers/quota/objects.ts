@@ -24,6 +24,7 @@ export interface Stored {
 export interface Quota extends Stored, Member {
   /** It has what the informer selects by, and what the admission policy reads. */
   isMarked: boolean;
+  hasManagedFields: boolean;
   /** `spec.hard` and `status.hard`, by `formatAmounts`. The API server enforces the second. */
   hard: string;
   enforced: string;
@@ -45,6 +46,7 @@ export const QUOTAS: Kind<Quota> = {
     return {
       ...identityOf(object),
       isMarked: slice !== undefined && metadata?.labels?.[APP_MANAGED_BY] === 'paasgate',
+      hasManagedFields: metadata?.managedFields !== undefined,
       slice: parseAmounts(slice),
       used: fromResourceList(status?.used),
       hard: formatAmounts(fromResourceList(spec?.hard)),

@@ -54,8 +54,8 @@ export class PoolReconciler {
     this.newNamespaces = new Set(namespaces.filter(({ isNew }) => isNew).map(({ name }) => name));
   }
 
-  /** Slack that is merely uneven is spread only if `maySpread` agrees. */
-  async reconcile(maySpread: () => boolean): Promise<void> {
+  /** Writes that can wait, as for slack that is merely uneven, are made only if `isQuiet` agrees. */
+  async reconcile(isQuiet: () => boolean): Promise<void> {
     const { client } = this;
     const isNewTotal = formatAmounts(client.cache.ledger(client.id)?.total ?? NOTHING) !== this.hard;
     if (isNewTotal) await this.validateTotal();
@@ -66,9 +66,21 @@ export class PoolReconciler {
     } finally {
       await client.dropOrphans();
       const isUrgent = isNewTotal || outsiders.length > 0;
-      await tryAgain(() => this.spread(() => isUrgent || maySpread()));
+      await tryAgain(() => this.spread(() => isUrgent || isQuiet()));
       await tryAgain(() => forAll(this.unenforced(), (quota) => this.writeStatus(quota, quota.slice)));
+      await this.dropManagedFields(isQuiet);
     }
+  }
+
+  /**
+   * Each create in a namespace writes its quota. Tracking who set which field costs that write more than our admission
+   * objects do, and the API server stops it for good once the list is empty.
+   */
+  private async dropManagedFields(isQuiet: () => boolean): Promise<void> {
+    const { cache, id, quotas } = this.client;
+    const tracked = cache.members(id).filter(({ hasManagedFields }) => hasManagedFields);
+    if (tracked.length === 0 || !isQuiet()) return;
+    await forAll(tracked, (quota) => quotas.patch(quota, { metadata: { managedFields: [{}] } }));
   }
 
   /** The API server knows which names and amounts a quota may have. It throws a 422 before anything has changed. */

@@ -1,8 +1,10 @@
 import type { V1Namespace } from '@kubernetes/client-node';
+import { KINDS } from '../../cache/kinds.ts';
 import { messageOf } from '../../common/errors.ts';
 import { forAll } from '../../common/for-all.ts';
 import { quote } from '../../common/text.ts';
 import { hasStatus } from '../../kube/client.ts';
+import { pathOf } from '../../kube/resource.ts';
 import { formatAmounts, fromResourceList, largest, toResourceList } from '../../policy/quota/amounts.ts';
 import { CAPABILITY, describePool, type PoolId, QUOTA_OF, SLICE } from '../../policy/quota/markers.ts';
 import { usedOf } from '../../policy/quota/pool.ts';
@@ -48,9 +50,11 @@ export class QuotaReconciler {
   async reconcile(paas: string, pools: readonly QuotaPool[] | undefined, signal: AbortSignal): Promise<QuotaState> {
     const problems: string[] = [];
     const inForce = new Set<string>();
+    let isDue: boolean | undefined;
+    const isQuiet = (): boolean => (isDue ??= this.timer.isDue(paas));
     await forAll(pools ?? [], async (pool) => {
       const client = new PoolClient(this.cache, { paas, capability: pool.capability }, { signal });
-      const problem = await this.reconcilePool(client, pool, signal);
+      const problem = await this.reconcilePool(client, pool, isQuiet, signal);
       if (problem) problems.push(`the quota of ${describePool(client.id)} is not valid: ${problem}`);
       for (const { name } of pool.namespaces) if (this.isInForce(client.id, pool, name)) inForce.add(name);
     });
@@ -71,14 +75,18 @@ export class QuotaReconciler {
   }
 
   /** Resolves to what is wrong with the total, if anything. The last valid one then stays in force. */
-  private async reconcilePool(client: PoolClient, pool: QuotaPool, signal: AbortSignal): Promise<string | undefined> {
+  private async reconcilePool(
+    client: PoolClient,
+    pool: QuotaPool,
+    isQuiet: () => boolean,
+    signal: AbortSignal,
+  ): Promise<string | undefined> {
     const total = fromResourceList(pool.total);
     const [resource, text = ''] = Object.entries(pool.total).find(([name]) => !total.has(name)) ?? [];
     if (resource !== undefined) return `${quote(resource)} is ${quote(text)}, which is no quantity from 0 to 2^63 - 1`;
     if (!needsLedger(pool)) return undefined;
     try {
-      const reconciler = new PoolReconciler(client, total, pool.namespaces, signal);
-      await reconciler.reconcile(() => this.timer.isDue(client.id.paas));
+      await new PoolReconciler(client, total, pool.namespaces, signal).reconcile(isQuiet);
       return undefined;
     } catch (error) {
       if (hasStatus(error, 422)) return messageOf(error);
@@ -125,7 +133,9 @@ export class QuotaReconciler {
 
   /** Read live, since the cache of namespaces may be behind that of quotas. */
   private async holderOf(namespace: string, signal: AbortSignal): Promise<string | undefined> {
-    const found = await this.cache.client.find<V1Namespace>(`/api/v1/namespaces/${namespace}`, { signal });
+    const found = await this.cache.client.find<V1Namespace>(pathOf(KINDS.namespaces, 'v1', { name: namespace }), {
+      signal,
+    });
     return found?.metadata?.labels?.[MANAGED_BY];
   }
 }

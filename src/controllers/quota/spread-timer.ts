@@ -22,7 +22,7 @@ export class SpreadTimer {
     this.busy.set(paas, { timer: timer.unref() });
   }
 
-  /** Ask only if there is something to spread. */
+  /** Ask only if there is something to write. */
   isDue(paas: string): boolean {
     const state = this.busy.get(paas);
     if (!state) return true;

@@ -36,7 +36,14 @@ export async function testUninstall(t, cluster: NodeCluster, namespace = NAMESPA
   t.notSame(await leftOver(cluster), [], 'paasgate is installed');
   t.match(await helm(cluster, ['uninstall', 'paasgate', `--namespace=${namespace}`]), { code: 0 });
   await eventually(async () => (await replicas(cluster, namespace)).length === 0, SLOW);
-  t.strictSame(await leftOver(cluster), [], 'no webhook, policy or right is left');
+  const kept = await leftOver(cluster);
+  t.match(kept, [/policy\..*\/paasgate-claims$/, /binding\..*\/paasgate-claims$/], 'claims stay parameters');
+  await cluster.mustKubectl([
+    'delete',
+    'validatingadmissionpolicy,validatingadmissionpolicybinding',
+    'paasgate-claims',
+  ]);
+  t.strictSame(await leftOver(cluster), [], 'no other webhook, policy or right is left');
   t.match(await applyStray(cluster), { code: 0 }, 'no write waits for paasgate');
   t.strictSame(await stored(), before, `all ${before.length} namespaces, claims and Paas are as they were`);
 }

@@ -66,6 +66,12 @@ t.test('one quota over many namespaces', NEEDS_CONTROLLERS, async (t) => {
     t.equal(await controller.metric('paasgate_quota_hard', labels), 40);
     await eventually(async () => (await team.slices('limits.cpu')).every((slice) => slice >= 3.6));
     t.equal(Math.round(sum(await team.slices('limits.cpu'))), 40, 'what is free again is spread over all');
+    await team.untracked();
+    t.equal(await cpuIn(first, '1'), 'created');
+    t.notOk(
+      (await team.quotas()).some(({ metadata }) => metadata.managedFields),
+      'no create pays for managedFields',
+    );
   }
 
   async function countsEverything(t) {

@@ -74,6 +74,8 @@ export async function createTeam(cluster: Cluster, name: string, size: number, q
       await team.cached();
       return ready;
     },
+    /** The controller's last write to a new quota, which it makes after a quiet second. */
+    untracked: () => eventually(async () => (await team.quotas()).every(({ metadata }) => !metadata.managedFields)),
     /** The API server checks quota against its own cache, which lags on a busy machine. */
     cached: () =>
       eventually(async () => isDeepStrictEqual(await team.quotas('&resourceVersion=0'), await team.quotas())),

@@ -6,13 +6,11 @@ import { eventually } from '../../support/processes.ts';
 import { admit, installPolicies } from '../../support/storage.ts';
 import { STORAGE } from '../../support/verdicts.ts';
 import { create, register, startWebhook } from '../../support/webhook.ts';
-import { peakMiB } from './webhook/load.ts';
+import { AS_IN_A_POD, peakMiB } from './webhook/load.ts';
 import { goal, table } from './webhook/report.ts';
 
 const PODS = Number(process.env.PODS ?? 2000);
 const AT_ONCE = 500;
-/** What Node picks by itself under the Deployment's memory limit. With no limit it collects far later. */
-const HEAP_IN_A_POD = '--max-old-space-size=256';
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 
 const cluster = await startCluster();
@@ -26,7 +24,7 @@ for (const namespaces of [1, PODS / 2]) {
     range(PODS).map((index) => claim(`${homeOf(index)}/c${index}`, { storageClassName: 'file' })),
   ];
   for (const some of objects) await pMap(some, (object) => create(cluster, object), { concurrency: 32 });
-  const webhook = await startWebhook(cluster, { env: { NODE_OPTIONS: HEAP_IN_A_POD } });
+  const webhook = await startWebhook(cluster, { env: AS_IN_A_POD });
   await register(cluster, webhook);
 
   const startedAt = performance.now();

@@ -62,6 +62,7 @@ export async function measureCost(cluster: Cluster) {
   await registerLender(cluster, lender);
   const teams: Team[] = [];
   for (const size of SIZES) teams.push(await createTeam(cluster, `of${size}`, size, TOTAL));
+  for (const team of teams) await team.untracked();
   await createNative(cluster, teams[0].namespaces[0]);
   const loans = () => lender.metric('paasgate_reviews_total', { outcome: 'lent' });
 

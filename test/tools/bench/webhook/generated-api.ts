@@ -19,7 +19,7 @@ const PLURALS = [
   'pods',
 ];
 const kinds = Object.fromEntries(
-  PLURALS.map((plural) => [plural, { all: [], byName: new Map(), watchers: new Set() }]),
+  PLURALS.map((plural) => [plural, { byScope: new Map(), watchers: new Set() }]),
 );
 let resourceVersion = 1;
 
@@ -52,11 +52,14 @@ function stored(object) {
   return JSON.stringify({ ...object, spec, metadata: { ...object.metadata, ...added } });
 }
 
+/** Indexed by namespace and name, since a real API server finds one object by its key. */
 function add(object) {
-  const { all, byName } = kinds[pluralOf(object.kind)];
-  const item = { namespace: object.metadata.namespace, json: stored(object) };
-  all.push(item);
-  if (!byName.get(object.metadata.name)?.push(item)) byName.set(object.metadata.name, [item]);
+  const { byScope } = kinds[pluralOf(object.kind)];
+  const { namespace = '', name } = object.metadata;
+  const json = stored(object);
+  for (const scope of new Set(['/', `${namespace}/`, `/${name}`, `${namespace}/${name}`])) {
+    if (!byScope.get(scope)?.push(json)) byScope.set(scope, [json]);
+  }
 }
 [...STORAGE, ...deepStack(Number(depth)).objects].forEach(add);
 for (let tenant = 0; tenant < Number(tenants); tenant++) tenantObjects(tenant).forEach(add);
@@ -75,17 +78,16 @@ function change() {
     for (const object of [paasNs(`${name}-argocd/brief`), namespace(`${name}-brief`, name)]) send(type, object);
 }
 
-function list({ all, byName }, home: string | undefined, query: URLSearchParams) {
-  const name = /metadata\.name=(.*)/.exec(query.get('fieldSelector') ?? '')?.[1];
-  const named = name ? (byName.get(name) ?? []) : all;
-  const items = home ? named.filter((item) => item.namespace === home) : named;
+function list({ byScope }, home = '', query: URLSearchParams) {
+  const name = /metadata\.name=(.*)/.exec(query.get('fieldSelector') ?? '')?.[1] ?? '';
+  const items = byScope.get(`${home}/${name}`) ?? [];
   const from = Number(query.get('continue'));
   const to = from + Number(query.get('limit'));
   const metadata = {
     resourceVersion: String(resourceVersion),
     ...(to < items.length && { continue: String(to), remainingItemCount: items.length - to }),
   };
-  return `{"metadata":${JSON.stringify(metadata)},"items":[${items.slice(from, to).map(({ json }) => json)}]}`;
+  return `{"metadata":${JSON.stringify(metadata)},"items":[${items.slice(from, to)}]}`;
 }
 
 createServer({ cert: readFileSync(cert), key: readFileSync(key) }, (request, response) => {

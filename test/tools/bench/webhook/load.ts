@@ -127,3 +127,6 @@ function cpuSeconds(pid: number) {
 
 export const peakMiB = (pid: number) =>
   Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1]) / 1024;
+
+/** The heap limit that Node picks by itself under the Deployment's memory limit. With no limit it collects far later. */
+export const AS_IN_A_POD = { NODE_OPTIONS: '--max-old-space-size=256' };

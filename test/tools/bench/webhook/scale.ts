@@ -6,7 +6,7 @@ import { agentFor, send } from '../../../support/https.ts';
 import { eventually, freePort, root, start } from '../../../support/processes.ts';
 import { startWebhook } from '../../../support/webhook.ts';
 import { targetOf } from './contenders.ts';
-import { interleave, openLoad, peakMiB, type Sample } from './load.ts';
+import { AS_IN_A_POD, interleave, openLoad, peakMiB, type Sample } from './load.ts';
 import { deepStack, homeOf } from './population.ts';
 import { goal, table } from './report.ts';
 import { paasNsWorkload, podWorkload, spread } from './workloads.ts';
@@ -31,6 +31,7 @@ async function startOnGeneratedApi(cluster: Cluster, tenants: number) {
     send(`https://127.0.0.1:${port}${path}`, { agent: agentFor({ ca }), method: 'POST' });
   await api.until(() => control('/'));
   const webhook = await startWebhook(cluster, {
+    env: AS_IN_A_POD,
     kubeconfig: cluster.kubeconfigFor({ token: 'none' }, `https://127.0.0.1:${port}`),
   });
   const homes = Array.from({ length: tenants }, (_, tenant) => homeOf(tenant));
