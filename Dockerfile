@@ -19,7 +19,6 @@ COPY --from=build /src/dist /app/dist
 # A number, so that kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8443 8080
-# These variables and Node's flag each save memory. docs/performance.md has the figures.
-ENV MALLOC_MMAP_THRESHOLD_=30000
-ENV MALLOC_TOP_PAD_=0
+# This variable and Node's flag each save memory. docs/performance.md has the figures.
+ENV GLIBC_TUNABLES=glibc.malloc.mmap_threshold=30000:glibc.malloc.top_pad=0
 ENTRYPOINT ["node", "--max-semi-space-size=4", "/app/dist/paasgate.js"]

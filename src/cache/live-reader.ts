@@ -31,12 +31,16 @@ export class LiveReader {
 
   /**
    * Calls `decide` until all that it asks has been read. Throws UnavailableError if that cannot be done.
-   * The `trusted` kinds come from the cache while it is current. By default those are the Pods: no selector finds a
-   * claim's Pods, and a namespace may have thousands.
+   * The `trusted` kinds come from the cache. So do Pods while they are watched: no selector finds a claim's Pods, and
+   * a namespace may have thousands.
    */
-  async confirm<Result>(asker: Asker, decide: (facts: LiveFacts) => Result, trusted = POD_KINDS): Promise<Result> {
-    const current = trusted.filter((kind) => this.cache.isCurrent([kind]));
-    const facts = new LiveFacts(this.cache.inventory, current);
+  async confirm<Result>(
+    asker: Asker,
+    decide: (facts: LiveFacts) => Result,
+    trusted: readonly KindName[] = [],
+  ): Promise<Result> {
+    const watched = this.cache.isCurrent(POD_KINDS) ? POD_KINDS : [];
+    const facts = new LiveFacts(this.cache.inventory, [...trusted, ...watched]);
     for (;;) {
       const attempt = attemptOn(facts, decide);
       if ('result' in attempt) return attempt.result;

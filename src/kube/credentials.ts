@@ -1,14 +1,13 @@
 import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { Agent, RequestOptions } from 'node:https';
+import { createSecureContext, type SecureContextOptions } from 'node:tls';
+import { isDeepStrictEqual } from 'node:util';
 import { KubeConfig } from '@kubernetes/client-node';
 import { InputError } from '../common/errors.ts';
 import { type ExecCredential, ExecPlugin } from './exec-plugin.ts';
 import type { Cluster, User } from './kubeconfig.schema.ts';
 import { selectContext } from './kubeconfig.ts';
-
-/** Files of tokens and certificates rotate, but reading them for each call of a burst would cost more than the call. */
-const REREAD_MS = 100;
 
 /** kubectl's flags. An empty one counts as not set. */
 export interface ClusterChoice {
@@ -44,32 +43,40 @@ export function loadCredentials(choice: ClusterChoice): Credentials {
   const plugin = exec && !hasSecret ? new ExecPlugin(exec, cluster) : undefined;
   const config = toKubeConfig(isSecure ? cluster : { ...cluster, 'insecure-skip-tls-verify': true }, secrets);
 
-  let agent: Agent | undefined;
-  async function apply(fromPlugin: ExecCredential | undefined): Promise<RequestOptions> {
-    const options: RequestOptions = fromPlugin?.cert ? { cert: fromPlugin.cert, key: fromPlugin.key } : {};
-    await config.applyToHTTPSOptions(options);
-    const token = tokenFile ? readFileSync(tokenFile, 'utf8').trim() : fromPlugin?.token;
-    const headers = { ...options.headers, ...impersonation, ...(token && { Authorization: `Bearer ${token}` }) };
-    // The library makes an agent each time. Keep the first, so that connections are reused.
-    const made = options.agent as Agent;
-    agent ??= Object.assign(made, { keepAlive: true });
-    Object.assign(agent.options, made.options);
-    return { ...options, headers, agent };
-  }
-
-  let last: { fromPlugin?: ExecCredential; options: RequestOptions; readAt: number } | undefined;
+  const connection = new Connection(config);
   return {
     server: cluster.server,
     namespace,
     plugin,
     async requestOptions() {
-      const [fromPlugin, now] = [await plugin?.credential(), performance.now()];
-      if (!last || last.fromPlugin !== fromPlugin || now - last.readAt > REREAD_MS) {
-        last = { fromPlugin, options: await apply(fromPlugin), readAt: now };
-      }
-      return last.options;
+      const fromPlugin = await plugin?.credential();
+      const options = await connection.options(fromPlugin);
+      const token = tokenFile ? readFileSync(tokenFile, 'utf8').trim() : fromPlugin?.token;
+      const headers = { ...options.headers, ...impersonation, ...(token && { Authorization: `Bearer ${token}` }) };
+      return { ...options, headers };
     },
   };
+}
+
+/** client-node makes an agent for each call, and Node a TLS context for each connection. This keeps one of each. */
+class Connection {
+  private agent: Agent | undefined;
+  private files: SecureContextOptions | undefined;
+
+  constructor(private readonly config: KubeConfig) {}
+
+  async options(fromPlugin: ExecCredential | undefined): Promise<RequestOptions> {
+    const options: RequestOptions = fromPlugin?.cert ? { cert: fromPlugin.cert, key: fromPlugin.key } : {};
+    await this.config.applyToHTTPSOptions(options);
+    const { ca, cert, key } = options;
+    const made = options.agent as Agent;
+    this.agent ??= Object.assign(made, { keepAlive: true });
+    if (!isDeepStrictEqual(this.files, { ca, cert, key })) {
+      Object.assign(this.agent.options, made.options, { secureContext: createSecureContext({ ca, cert, key }) });
+      this.files = { ca, cert, key };
+    }
+    return { ...options, agent: this.agent };
+  }
 }
 
 /** client-node applies the certificates, the proxy, and a token, password or auth-provider. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1Pod } from '@kubernetes/client-node';
 import type { Cache } from '../cache/cache.ts';
 import { POD_KINDS, VOLUME_KINDS } from '../cache/kinds.ts';
+import type { Asker } from '../cache/live-reader.ts';
 import { msUntil } from '../common/timing.ts';
 import { validate } from '../common/validate.ts';
 import type { VolumeFacts } from '../policy/fsgroup/model.ts';
@@ -120,11 +121,8 @@ export class PodHandler implements Handler {
     const { request, deadline, images } = review;
     const { cache, live } = this.services;
     const asker = { tenant: `Pod/${cache.tenantOf(request.namespace ?? '')}`, deadline };
-    if (!cached && cache.inventory.namespace(request.namespace ?? '')) {
-      // While one kind is listed anew, the others are as good as ever.
-      cached = await images.settle(() => live.confirm(asker, (facts) => this.decide(review, facts), JOB_KINDS));
-      if (isSettled(cached)) return cached;
-    }
+    const byClaims = !cached && (await this.decideByClaims(review, asker));
+    if (byClaims) return byClaims;
     // A dry run stores no claim to wait for, and changes no volume.
     const claimWaits = request.dryRun ? [] : [...CLAIM_WAITS_MS];
     const restsOnHistory = (result?: PodResult): boolean =>
@@ -143,6 +141,19 @@ export class PodHandler implements Handler {
       else if (request.dryRun || (await reserveFirstGroup(result, asker, this.services))) return result;
       else await sleep(RIVAL_WAIT_MS);
     }
+  }
+
+  /**
+   * Keeps most Pods quick while the cache is behind. A Pod gets the group of its claims whatever has become of its
+   * namespace and their volumes, so those need no read. Undefined for any other Pod.
+   */
+  private async decideByClaims(review: PodReview, asker: Asker): Promise<PodResult | undefined> {
+    const { cache, live } = this.services;
+    if (!keepsItsGroup(this.decide(review, cache.inventory))) return undefined;
+    const current = VOLUME_KINDS.filter((kind) => cache.isCurrent([kind]));
+    const trusted = [...current, ...POD_KINDS, 'namespaces', 'volumes'] as const;
+    const result = await live.confirm(asker, (facts) => this.decide(review, facts), trusted);
+    return keepsItsGroup(result) ? result : undefined;
   }
 
   private awaitsClaim({ outcome, volumes }: PodResult): boolean {
@@ -166,4 +177,9 @@ function isSettled(result: PodResult): boolean {
   const isBound = (volume: DataVolume): boolean =>
     volume.kind === 'claim' ? volume.binding.volume !== undefined : volume.kind !== 'missing-claim';
   return result.findings.length === 0 && result.volumes.every(isBound) && firstGroupClaims(result).length === 0;
+}
+
+function keepsItsGroup(result: PodResult): boolean {
+  const isRecorded = (volume: DataVolume): boolean => isClaimVolume(volume) && volume.claim.group !== undefined;
+  return result.outcome === 'injected' && isSettled(result) && result.volumes.every(isRecorded);
 }

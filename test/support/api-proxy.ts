@@ -12,8 +12,6 @@ export interface Call {
   method: string;
   url: string;
   isWatch: boolean;
-  /** A whole list, as a cache asks for it. */
-  isList: boolean;
 }
 
 /** A status to answer with, or no answer at all. */
@@ -30,7 +28,7 @@ export async function startApiProxy(cluster: Cluster) {
 
   const server = createServer({ cert: readFileSync(tls.cert), key: readFileSync(tls.key) }, (incoming, outgoing) => {
     const { method, url, headers, socket } = incoming;
-    const call = { method, url, isWatch: url.includes('watch=true'), isList: url.endsWith('?limit=500') };
+    const call = { method, url, isWatch: url.includes('watch=true') };
     proxy.calls.push(call);
     lastCalls.set(socket, call);
     const fault = silenced.has(socket) ? 'hang' : proxy.fault(call);

@@ -1,7 +1,7 @@
 import t from 'tap';
 import { startCluster } from '../../support/cluster.ts';
 import { installPaasCrds, removePaasCrds } from '../../support/crds.ts';
-import { claim, namespace, paas, paasNs, pathOf, pod, review } from '../../support/objects.ts';
+import { claim, namespace, paas, paasNs, pathOf, persistentVolume, pod, review } from '../../support/objects.ts';
 import { eventually } from '../../support/processes.ts';
 import { create, register, startWebhook } from '../../support/webhook.ts';
 import { startApiProxy } from '../../support/api-proxy.ts';
@@ -12,6 +12,8 @@ await installPaasCrds(cluster);
 await create(cluster, ...STORAGE);
 await createTenant(cluster, 'team');
 await create(cluster, paasNs('team-app/first'), paasNs('team-app/second'));
+const bound = claim('team-app/bound', { group: 2000, storageClassName: 'file', volumeName: 'bound' });
+await create(cluster, bound, persistentVolume('bound', { driver: 'file.test', storageClassName: 'file' }));
 const proxy = await startApiProxy(cluster);
 proxy.fault = () => 500;
 const webhook = await startWebhook(cluster, { kubeconfig: proxy.kubeconfig, ready: false });
@@ -22,6 +24,7 @@ await create(cluster, namespace('team-first', 'team'), namespace('team-second', 
 const verdicts = (...objects) => Promise.all(objects.map((object) => verdictOn(cluster, object)));
 const probes = () => Promise.all(['/healthz', '/readyz'].map(async (path) => (await webhook.status(path)).status));
 const untilNoneIsCurrent = () => eventually(async () => (await webhook.metric('paasgate_cache_current')) === 0);
+const readsOf = (resource: string) => webhook.metric('paasgate_live_reads_total', { resource });
 const [good, bad, app] = [paasNs('team-app/x'), paasNs('default/x'), pod('team-app/app', ['data'])];
 
 t.test('it is not ready, and does not guess, until the first lists are in', async (t) => {
@@ -44,6 +47,19 @@ t.test('while watches fail, live reads give the verdicts', async (t) => {
     'allowed',
     '3000',
   ]);
+});
+
+t.test("meanwhile a Pod gets its claim's group from a read of the claim, and never from the stale copy", async (t) => {
+  const reads = () => Promise.all(['namespaces', 'persistentvolumes'].map(readsOf));
+  const setGroup = (group: string | null) =>
+    cluster.must('PATCH', pathOf(bound), { metadata: { annotations: { 'paasgate.io/fs-group': group } } });
+  const [user, before] = [pod('team-app/user', ['bound']), await reads()];
+  await setGroup('4000');
+  t.strictSame(await verdicts(user), ['4000']);
+  t.strictSame(await reads(), before, 'its namespace and its volume are not read');
+  await setGroup(null);
+  t.strictSame(await verdicts(user), ['existing-data']);
+  t.notSame(await reads(), before, 'any other Pod is judged on live facts alone');
 });
 
 t.test('a read that fails once is tried again', async (t) => {
