@@ -125,7 +125,7 @@ t.test("a Pod's own group is kept, and replaces the record", async (t) => {
   t.match(admitted, {
     fsGroup: 0,
     fsGroupChangePolicy: 'OnRootMismatch',
-    warning: 'takes claim renumbered from group 1',
+    warning: 'replaces group 1 of claim renumbered',
   });
   t.ok(await eventually(async () => (await groupOn('renumbered')) === '0'));
   await cluster.mustKubectl(['annotate', '--overwrite', 'pvc/renumbered', 'paasgate.io/fs-group=1']);

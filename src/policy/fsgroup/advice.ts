@@ -29,13 +29,16 @@ export function optIn(context: PodContext): string {
   return `If the Pod can write, do nothing: a group can stop a database from starting. To open all files to a group, for good, ${howToGetGroup(context)}`;
 }
 
-/** The first way can be kept in Git, also for a StatefulSet. The command stands last, so that it can be pasted. */
+/**
+ * The first way can be kept in Git. Both need a new Pod, since a StatefulSet does not replace one that is not ready.
+ * The command stands last, so that it can be pasted.
+ */
 function howToGive(volumes: readonly DataVolume[], context: PodContext): string {
   const group = proposedGroup(context);
   const inManifest = `add "fsGroup: ${group}" to the Pod's spec.securityContext`;
   if (!volumes.every(isClaimVolume) || volumes.length > MAX_NAMED_VOLUMES) return inManifest;
   const claims = [...new Set(volumes.map(({ claim }) => validName(claim.name)))].join(' ');
-  return `${inManifest}, or run this and recreate the Pod: kubectl -n ${context.namespace} annotate pvc ${claims} ${GROUP_ANNOTATION}=${group}`;
+  return `${inManifest} or run this, then recreate the Pod: kubectl -n ${context.namespace} annotate pvc ${claims} ${GROUP_ANNOTATION}=${group}`;
 }
 
 /** Only `readOnly` on a volume's source keeps kubelet from changing its files. */
@@ -49,5 +52,5 @@ function howToSpare({ name, kind }: DataVolume): string {
 export function otherStorage({ lacksFsType }: Reach): string {
   return lacksFsType
     ? 'Make the claim anew, with a StorageClass that has the parameter csi.storage.k8s.io/fstype.'
-    : "Use another StorageClass, or set the owner in the storage's own options.";
+    : "Make a new claim with another StorageClass, or have an admin set the owner in the storage's own options.";
 }

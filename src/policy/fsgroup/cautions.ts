@@ -3,7 +3,7 @@ import { validName } from '../../common/names.ts';
 import { howToGetGroup, optIn } from './advice.ts';
 import { hasPrivateFile } from './containers.ts';
 import { doubtAbout } from './evidence.ts';
-import { GROUP_ANNOTATION, HANDS_OFF } from './markers.ts';
+import { GROUP_ANNOTATION, HANDS_OFF, INJECT_LABEL } from './markers.ts';
 import { refusal, type RowResult, withheld } from './result.ts';
 import { findNonRoot, findOwnerSetter, findTokenLoser, isClosed, isWritable, userOf, usersOf } from './users.ts';
 import { type DataVolume, lacksGroup, type PodContext } from './volumes.ts';
@@ -110,8 +110,12 @@ function misplacedKey({ pod: { metadata }, affected }: PodContext): RowResult | 
   return refusal(
     'invalid-label',
     affected.filter((volume) => lacksGroup(volume) && (isOnPod || ('claim' in volume && volume.claim.hasMisplacedKey))),
-    ({ label }) =>
-      `${isOnPod ? 'the Pod' : label} has a paasgate.io key where it has no effect. Give ${label} the annotation ${GROUP_ANNOTATION}, with a number or "${HANDS_OFF}"`,
+    ({ label }) => {
+      const problem = isOnPod
+        ? `${GROUP_ANNOTATION} has no effect on a Pod`
+        : `${label} has ${INJECT_LABEL} or the label ${GROUP_ANNOTATION}, and neither works on a claim`;
+      return `${problem}. Give ${label} the annotation ${GROUP_ANNOTATION}, with a number or "${HANDS_OFF}", then recreate the Pod`;
+    },
   );
 }
 

@@ -27,7 +27,7 @@ export function chooseGroup(context: PodContext): Choice | NoChoice {
       origin: "the cluster's default",
     };
   if ('problem' in choice || context.spec.hostUsers !== false || choice.group <= MAX_MAPPED_GROUP) return choice;
-  const problem = `with hostUsers: false a group must be at most ${MAX_MAPPED_GROUP}, and it would be ${choice.group}, ${choice.origin}. Set securityContext.fsGroup in the Pod`;
+  const problem = `with hostUsers: false a group must be at most ${MAX_MAPPED_GROUP}, and it would be ${choice.group}, ${choice.origin}. Set a lower securityContext.fsGroup, then recreate the Pod`;
   return { outcome: 'invalid-group', problem };
 }
 
@@ -41,7 +41,7 @@ function groupOfClaims({ affected }: PodContext): Choice | NoChoice | undefined 
   }
   if (firstWith.size > 1) {
     const groups = [...firstWith].map(([group, { label }]) => `${label} has ${group}`);
-    const problem = `a Pod has one group, but ${listOf(groups, 4)}. Give them the same ${GROUP_ANNOTATION} annotation, or set securityContext.fsGroup in the Pod`;
+    const problem = `a Pod has one group, but ${listOf(groups, 4)}. Give them the same ${GROUP_ANNOTATION} annotation or set securityContext.fsGroup, then recreate the Pod`;
     return { outcome: 'group-conflict', problem };
   }
   const [only] = firstWith;
@@ -65,6 +65,6 @@ function groupOfContainers({ affected }: PodContext): Choice | undefined {
 }
 
 function notANumber(owner: string, alternative = ''): NoChoice {
-  const problem = `the annotation ${GROUP_ANNOTATION} on ${owner} must be a number from 0 to ${MAX_GROUP}${alternative}. Correct it`;
+  const problem = `the annotation ${GROUP_ANNOTATION} on ${owner} must be a number from 0 to ${MAX_GROUP}${alternative}. Correct it, then recreate the Pod`;
   return { outcome: 'invalid-group', problem };
 }

@@ -1,5 +1,5 @@
 // The decision table. The first row that matches wins.
-import { proposedGroup } from './advice.ts';
+import { howToGetGroup, proposedGroup } from './advice.ts';
 import { cautionAbout } from './cautions.ts';
 import { writersIn } from './containers.ts';
 import { chooseGroup, OPENSHIFT_ORIGIN } from './group.ts';
@@ -15,8 +15,12 @@ export function applyTable(context: PodContext): RowResult {
 }
 
 /** The typo may mean `never`, so no volume gets its first group. One that has a group keeps it, and keeps working. */
-function despiteTypo(typo: string, result: RowResult, { affected }: PodContext): RowResult {
-  if (result.outcome === 'injected' && affected.some(lacksGroup)) return withheld('invalid-label', typo, affected);
+function despiteTypo(typo: string, result: RowResult, context: PodContext): RowResult {
+  const { affected } = context;
+  if (result.outcome === 'injected' && affected.some(lacksGroup)) {
+    // Correcting the label is not enough: once this Pod has had them, the volumes are no longer new.
+    return withheld('invalid-label', `${typo}. For a group, also ${howToGetGroup(context)}`, affected);
+  }
   const findings = [findingOn(affected, 'invalid-label', `Passed over: ${typo}`), ...result.findings];
   return result.outcome === 'kept' ? { ...result, findings, addsChangePolicy: false } : { ...result, findings };
 }
@@ -102,6 +106,6 @@ function grantsFor(volumes: readonly DataVolume[], replaced?: (volume: DataVolum
 
 function groupChanged(volume: DataVolume, group: number): VolumeFinding {
   const old = volume.group ?? '';
-  const message = `The Pod's fsGroup ${group} takes ${volume.label} from group ${old}, and Pods that run with ${old} may lose access. To keep it, set fsGroup to ${old}.`;
+  const message = `The Pod's fsGroup ${group} replaces group ${old} of ${volume.label}, so Pods that still run with ${old} may lose access. If you did not mean that, set fsGroup to ${old}.`;
   return findingOn([volume], 'group-changed', message);
 }

@@ -54,8 +54,8 @@ function outsideHierarchy({ namespace }: PaasNs): Finding {
     rule: 'paasns-outside-hierarchy',
     path: NAMESPACE,
     message:
-      `The namespace ${quote(namespace)} belongs to no Paas. Put the PaasNS in a namespace of your own Paas: ` +
-      'one named <paas>-<name>, where <name> is in its spec.namespaces, is one of its capabilities, or is another of its PaasNS objects.',
+      `The namespace ${quote(namespace)} belongs to no Paas. Put the PaasNS in a namespace of your own Paas, ` +
+      'such as <paas>-<name> for a name in its spec.namespaces.',
   };
 }
 
@@ -69,7 +69,8 @@ function unknownGroups({ paasNs, old, paas }: Placed, deny: Deny): void {
   if (paasNs.groups.every((group) => paas.groups.has(group))) return;
   const keys = [...paas.groups];
   const quoted = keys.map((key) => quote(key));
-  const fix = keys.length > 0 ? `Use one of ${listOf(quoted, 10)}, or add it` : 'Remove it here, or add it';
+  const fix =
+    keys.length > 0 ? `Use one of ${listOf(quoted, 10)}, or have it added` : 'Remove it here, or have it added';
   const standing = new Set(old?.groups);
   const unknown = [...paasNs.groups.entries()].filter(([, group]) => !paas.groups.has(group) && !standing.has(group));
   for (const [rank, [index, group]] of unknown.entries()) {
@@ -81,7 +82,7 @@ function unknownGroups({ paasNs, old, paas }: Placed, deny: Deny): void {
 
 function paasTerminating({ paas }: Placed, deny: Deny): void {
   if (!paas.terminating) return;
-  const message = `Paas ${quote(paas.name)} is being deleted, and its namespaces with it. Create the Paas again once it is gone, or use another.`;
+  const message = `Paas ${quote(paas.name)} is being deleted, and its namespaces with it. Use another Paas, or wait until this one has been created anew.`;
   deny(NAMESPACE, message);
 }
 

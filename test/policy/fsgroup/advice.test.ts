@@ -75,3 +75,32 @@ t.test('the advice works after the warned Pod has used the volume', async (t) =>
     t.strictSame([after.group, after.warnings], [65532, []]);
   }
 });
+
+t.test('correcting a typo is not enough once the Pod has used the volume, so the advice goes on', async (t) => {
+  const labelled = (value: string) => app(['c'], { metadata: { labels: { [KEY]: value } } });
+  const [{ message }] = decide(labelled('nwe'), bound('c')).warnings;
+  const [, group] = /Correct it.* For a group, also .* annotate pvc c paasgate.io\/fs-group=(\d+)$/.exec(message);
+  const after = (fields) =>
+    decide(labelled('new'), [pod('ns/warned', ['c']), claim('ns/c', { storageClassName: 'file', ...fields })]);
+  t.equal(after({}).outcome, 'existing-data');
+  t.strictSame([after({ group }).group, after({ group }).warnings], [65532, []]);
+});
+
+t.test('the advice names the mistake, and what a team must replace', async (t) => {
+  const metadata = { labels: { 'paasgate.io/fs-group': '5' } };
+  const ephemeral = { ephemeral: { volumeClaimTemplate: { spec: { storageClassName: 'none' } } } };
+  for (const [decision, advice] of [
+    [decide(app(['old'])), /securityContext or run this, then recreate the Pod: kubectl/],
+    [decide(app(['annotated', 'c']), bound('c', { group: 1 })), /Give them the same .* then recreate the Pod$/],
+    [decide(app(['c']), bound('c', { group: 'x' })), /Correct it, then recreate the Pod$/],
+    [decide(app(['c'], { hostUsers: false }), bound('c', { group: 70000 })), /Set a lower .* then recreate the Pod$/],
+    [decide(app(['fresh'], { metadata })), /fs-group has no effect on a Pod.* then recreate the Pod$/],
+    [
+      decide(app(['c']), [claim('ns/c', { storageClassName: 'file', metadata })]),
+      /claim c has paasgate.io\/inject or the label paasgate.io\/fs-group/,
+    ],
+    [decide(app([ephemeral])), /Make a new claim with another StorageClass, or have an admin/],
+  ]) {
+    t.match(decision.warnings[0].message, advice);
+  }
+});

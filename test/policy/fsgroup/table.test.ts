@@ -85,7 +85,10 @@ t.test('the Pod has an fsGroup', async (t) => {
   rules(t, 'unless it is only read', decide(own([{ csi: { driver: 'none.test', readOnly: true } }])), KEPT);
   const changed = decide(own(['annotated']));
   rules(t, 'another number', changed, KEPT, { sets, records: ['annotated=0'], warns: ['group-changed'] });
-  t.match(changed.warnings[0].message, 'takes claim annotated from group 3000');
+  t.match(
+    changed.warnings[0].message,
+    /replaces group 3000 of claim annotated.* If you did not mean that, set fsGroup to 3000/,
+  );
   rules(t, 'the same number', decide(own(['c']), bound('c', { group: 0 })), KEPT, { sets });
 });
 

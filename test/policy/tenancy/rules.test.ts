@@ -16,7 +16,7 @@ function says(t, { violations, warnings }, expected: (string | RegExp)[], name: 
   expected.forEach((pattern, index) => t.match(said[index], pattern, name));
 }
 
-const OUTSIDE = /^metadata.namespace: \[paasns-outside-hierarchy\] .* belongs to no Paas/;
+const OUTSIDE = /^metadata.namespace: \[paasns-outside-hierarchy\] .* belongs to no Paas.* such as <paas>-<name> /;
 const CLAIMED = /\[namespace-already-claimed\] .* is already claimed by another Paas. Choose another name/;
 const DUPLICATE = /^! .*\[duplicate-claim\]/;
 const long = (length: number) => 'x'.repeat(length);
@@ -125,7 +125,7 @@ t.test('the spec of a PaasNS', async (t) => {
     [
       'spec.paas: [paasns-wrong-paas] The namespace "a-x" belongs to Paas "a", not to "b". Set spec.paas to "a".',
       'spec.groups[1]: [unknown-group] Paas "a" has no group "Developer". Did you mean "developers"?',
-      'spec.groups[2]: [unknown-group] Paas "a" has no group "constructor". Use one of "admins", "developers", or add it',
+      'spec.groups[2]: [unknown-group] Paas "a" has no group "constructor". Use one of "admins", "developers", or have it added',
       '[paasns-loop]',
       DUPLICATE,
     ],
@@ -157,7 +157,12 @@ t.test('an update is judged on what it changes', async (t) => {
 
 t.test('a Paas that is being deleted', async (t) => {
   const { submit } = clusterOf(paas('a', { namespaces: ['x'], metadata: gone }));
-  says(t, submit('a-x/y'), ['[paas-terminating] Paas "a" is being deleted'], 'takes no new PaasNS');
+  says(
+    t,
+    submit('a-x/y'),
+    [/\[paas-terminating\] Paas "a" is being deleted.* Use another Paas, or wait/],
+    'takes no new PaasNS',
+  );
   says(t, submit('a-x/y', { old: 'a-x/y' }), [], 'but keeps the old ones editable');
 });
 
