@@ -13,6 +13,8 @@ export interface Shortage {
   requested: Amounts;
   used: Amounts;
   total: Amounts;
+  /** The namespace that uses the most of the first of them, if any uses it. */
+  topUser: string | undefined;
 }
 
 export interface Loans<M extends Member> {
@@ -31,7 +33,7 @@ export function planLoans<M extends Member>(pool: Pool<M>, applications: readonl
   const draft = new Draft(pool, loans.plan, new Set(applications.map(({ member }) => member)));
   const used = usedOf(pool);
   for (const application of applications) {
-    const shortage = shortageOf(pool.total, used, application);
+    const shortage = shortageOf(pool, used, application);
     if (shortage) loans.refused.set(application, shortage);
     else if (draft.lend(application)) loans.accepted.add(application);
   }
@@ -39,9 +41,9 @@ export function planLoans<M extends Member>(pool: Pool<M>, applications: readonl
 }
 
 /** It starts as Kubernetes' own message does, by which Argo Workflows, Tekton and others know to try again later. */
-export function describeShortage(owner: string, { requested, used, total }: Shortage): string {
+export function describeShortage(owner: string, { requested, used, total, topUser }: Shortage): string {
   const figures = `requested: ${formatAmounts(requested)}, used: ${formatAmounts(used)}, total: ${formatAmounts(total)}`;
-  return `exceeded quota: ${owner}, ${figures}`;
+  return `exceeded quota: ${owner}, ${figures}${topUser ? `; namespace ${topUser} uses the most` : ''}`;
 }
 
 /** The resources that the write raises past the slice. */
@@ -49,15 +51,18 @@ function lackingIn({ member, wanted }: Application): string[] {
   return above(wanted, member.slice).filter((resource) => amountOf(wanted, resource) > amountOf(member.used, resource));
 }
 
-function shortageOf(total: Amounts, used: Amounts, application: Application): Shortage | undefined {
+function shortageOf({ total, members }: Pool, used: Amounts, application: Application): Shortage | undefined {
   const requested = (resource: string): bigint =>
     amountOf(application.wanted, resource) - amountOf(application.member.used, resource);
   const short = lackingIn(application).filter(
     (resource) => total.has(resource) && amountOf(used, resource) + requested(resource) > amountOf(total, resource),
   );
-  if (short.length === 0) return undefined;
+  const [first] = short;
+  if (first === undefined) return undefined;
+  const users = members.filter((member) => amountOf(member.used, first) > 0n);
+  const [top] = users.sort((a, b) => Number(amountOf(b.used, first) - amountOf(a.used, first)));
   const only = (amounts: Amounts): Amounts => amountsFor(short, (resource) => amountOf(amounts, resource));
-  return { requested: amountsFor(short, requested), used: only(used), total: only(total) };
+  return { requested: amountsFor(short, requested), used: only(used), total: only(total), topUser: top?.namespace };
 }
 
 /** A plan in the making. */

@@ -13,7 +13,7 @@ await create(cluster, ...STORAGE);
 await createTenant(cluster, 'team');
 await create(cluster, paasNs('team-app/first'), paasNs('team-app/second'));
 const bound = claim('team-app/bound', { group: 2000, storageClassName: 'file', volumeName: 'bound' });
-await create(cluster, bound, persistentVolume('bound', { driver: 'file.test', storageClassName: 'file' }));
+await create(cluster, bound, persistentVolume('bound', { driver: 'file.test', claimRef: bound.metadata }));
 const proxy = await startApiProxy(cluster);
 proxy.fault = () => 500;
 const webhook = await startWebhook(cluster, { kubeconfig: proxy.kubeconfig, ready: false });
@@ -58,7 +58,7 @@ t.test("meanwhile a Pod gets its claim's group from a read of the claim, and nev
   t.strictSame(await verdicts(user), ['4000']);
   t.strictSame(await reads(), before, 'its namespace and its volume are not read');
   await setGroup(null);
-  t.strictSame(await verdicts(user), ['existing-data']);
+  t.strictSame(await verdicts(user), ['no group']);
   t.notSame(await reads(), before, 'any other Pod is judged on live facts alone');
 });
 

@@ -50,7 +50,7 @@ t.test('one quota over many namespaces', NEEDS_CONTROLLERS, async (t) => {
     t.equal(await once(podIn(first, { cpu: '36' })), 'created', '90% at the first try');
     const refusal = await cluster.kubectl(['create', '-f', '-'], JSON.stringify(podIn(second, { cpu: '4001m' })));
     const message =
-      'exceeded quota: Paas "five", requested: limits.cpu=4001m, used: limits.cpu=36, total: limits.cpu=40';
+      'exceeded quota: Paas "five", requested: limits.cpu=4001m, used: limits.cpu=36, total: limits.cpu=40; namespace five-n0 uses the most';
     t.match(refusal, { code: 1, stderr: /^Error from server \(Forbidden\)/m });
     t.match(refusal.stderr, message);
     t.match(await cpuIn(first, '5'), /exceeded quota: paas-five, .*used: limits.cpu=36, limited: limits.cpu=40/);

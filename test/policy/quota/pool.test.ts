@@ -49,7 +49,7 @@ t.test('a loan', async (t) => {
   const [shortage] = planLoans(pool, [wants(first, 91)]).refused.values();
   t.equal(
     describeShortage('Paas "a"', shortage),
-    'exceeded quota: Paas "a", requested: pods=91, used: pods=10, total: pods=100',
+    'exceeded quota: Paas "a", requested: pods=91, used: pods=10, total: pods=100; namespace ns-1 uses the most',
   );
 });
 
