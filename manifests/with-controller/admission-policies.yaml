@@ -127,7 +127,7 @@ spec:
       message: the controller may write no ConfigMap but a quota ledger
       reason: Forbidden
 ---
-# The controller deletes a namespace after it has found no claim there. None may arrive in between.
+# The controller deletes a namespace after it has found no claim or snapshot there. None may arrive in between.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -143,6 +143,10 @@ spec:
         apiVersions: [v1]
         operations: [CREATE]
         resources: [persistentvolumeclaims]
+      - apiGroups: [snapshot.storage.k8s.io]
+        apiVersions: ['*']
+        operations: [CREATE]
+        resources: [volumesnapshots]
   validations:
     - expression: 'false'
       message: nothing asks for this namespace any more, and paasgate is deleting it; ask for it again to keep it

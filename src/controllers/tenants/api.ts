@@ -1,6 +1,6 @@
 import { applyCall, type Call, type Client } from '../../kube/client.ts';
 import type { Kind } from '../../kube/informer.ts';
-import { listAll, pathOf, type Resource, type Scope } from '../../kube/resource.ts';
+import { list, listAll, pathOf, type Resource, type Scope } from '../../kube/resource.ts';
 import type { Named } from '../../kube/store.ts';
 
 /** The cache is behind the API server. Its next event brings another try, so this is no failure. */
@@ -16,6 +16,13 @@ export class Api {
 
   list<Item extends Named>(kind: Kind<Item>, scope: Scope = {}): Promise<Item[]> {
     return listAll(this.client, kind, { ...scope, signal: this.signal });
+  }
+
+  /** False too if the resource is not served. */
+  async hasAny(resource: Resource, scope: Scope): Promise<boolean> {
+    let count = 0;
+    await list(this.client, resource, { ...scope, signal: this.signal }, (objects) => (count += objects.length));
+    return count > 0;
   }
 
   apply(resource: Resource, kind: string, object: { metadata: Named } & Record<string, unknown>): Promise<never> {

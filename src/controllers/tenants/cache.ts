@@ -15,6 +15,7 @@ import {
   PAAS,
   PAAS_CONFIG,
   PAAS_NS,
+  SNAPSHOTS,
   type StoredCrd,
 } from './kinds.ts';
 import type { Guardrails } from './marks.ts';
@@ -34,7 +35,8 @@ export class TenantCache {
   readonly paas;
   readonly paasNs;
   readonly paasConfigs;
-  readonly claims;
+  /** Claims and snapshots, which keep a namespace from being deleted. Indexed by namespace. */
+  readonly data: Store<Named>[];
   readonly operatorLeases;
   readonly crds: Record<'paas' | 'paasNs' | 'paasConfigs', Informer<StoredCrd>>;
   /** Indexed by namespace, or where there is none, by Paas. */
@@ -50,7 +52,7 @@ export class TenantCache {
     this.paas = follow(PAAS, ({ hasOperatorFinalizer }) => (hasOperatorFinalizer ? [HAS_OPERATOR_FINALIZER] : []));
     this.paasNs = follow(PAAS_NS, byNamespace);
     this.paasConfigs = follow(PAAS_CONFIG);
-    this.claims = follow(CLAIMS, byNamespace).store;
+    this.data = [CLAIMS, SNAPSHOTS].map((kind) => follow(kind, byNamespace).store);
     this.operatorLeases = follow(OPERATOR_LEASES).store;
     this.crds = {
       paas: follow(crdKind(PAAS)),
@@ -114,9 +116,11 @@ export class TenantCache {
     this.paasConfigs.store.subscribe(() => {
       for (const { name } of paas.store.values()) handler(name);
     });
-    this.claims.subscribe(({ item }) => {
-      if (namespaces.store.get(item.namespace ?? '')?.marks.release) tellManager(item);
-    });
+    for (const store of this.data) {
+      store.subscribe(({ item }) => {
+        if (namespaces.store.get(item.namespace ?? '')?.marks.release) tellManager(item);
+      });
+    }
     for (const store of Object.values(owned)) {
       store.subscribe(({ item }) => (item.namespace ? tellManager(item) : tell(paasOfReaderRole(item.name))));
     }

@@ -126,9 +126,14 @@ export function isPaasReference({ apiVersion }: { apiVersion: string }): boolean
   return apiVersion.startsWith(`${PAAS_GROUP}/`);
 }
 
-export const CLAIMS: Kind<Named> = {
-  ...KINDS.claims,
-  read: ({ metadata: { name, namespace } }: CustomObject) => ({ name, namespace }),
+export const CLAIMS: Kind<Named> = { ...KINDS.claims, read: readName };
+
+/** A cluster need not have their CRD. */
+export const SNAPSHOTS: Kind<Named> = {
+  group: 'snapshot.storage.k8s.io',
+  versions: ['v1', 'v1beta1'],
+  plural: 'volumesnapshots',
+  read: readName,
 };
 
 export const OPERATOR_LEASES: Kind<Named & { renewedAt: number }> = {
@@ -154,6 +159,10 @@ export function crdKind({ plural }: { plural: string }): Kind<StoredCrd> {
   };
   const selectors = { fieldSelector: `metadata.name=${name}` };
   return { group: 'apiextensions.k8s.io', versions: ['v1'], plural: 'customresourcedefinitions', selectors, read };
+}
+
+function readName({ metadata: { name, namespace } }: CustomObject): Named {
+  return { name, namespace };
 }
 
 function readStatus({ metadata, status = {} }: CustomObject): WithStatus {

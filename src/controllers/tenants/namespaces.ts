@@ -7,14 +7,14 @@ import type { Problem, Requests } from '../../policy/provisioning/requests.ts';
 import type { Settings } from '../../policy/settings.ts';
 import { type Api, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
-import { CLAIMS, isPaasReference, type StoredNamespace } from './kinds.ts';
+import { CLAIMS, isPaasReference, SNAPSHOTS, type StoredNamespace } from './kinds.ts';
 import { confirm } from './live.ts';
 import { appliedMetadata, guardrailsOf, type Marks, marksPatch, restrictionOf } from './marks.ts';
 import type { StatusWriter, Step } from './status-writer.ts';
 
 /**
- * How long a namespace is marked before it is deleted. Meanwhile an admission policy refuses new claims in it, and a
- * request that is deleted and made again, as by `kubectl replace --force`, loses nothing.
+ * How long a namespace is marked before it is deleted. Meanwhile an admission policy refuses new claims and
+ * snapshots in it, and a request that is deleted and made again, as by `kubectl replace --force`, loses nothing.
  */
 export const DELETION_DELAY_MS = 2000;
 /** No object has this version. So an apply that names it can create, and can never change what exists. */
@@ -99,7 +99,7 @@ export class NamespaceReconciler {
     const release = releaseOf({
       isRequested: request !== undefined,
       wasWithdrawn: stampHolds(marks.stamp, stamp) && marks.release !== 'orphaned' && !cutOff.has(name),
-      hasClaims: this.cache.claims.find(name).length > 0,
+      hasData: this.cache.data.some((store) => store.find(name).length > 0),
     });
     return { paas, stamp: exists ? formatStamp(stamp) : marks.stamp, release, ...restrictionOf(marks, request) };
   }
@@ -151,6 +151,7 @@ export class NamespaceReconciler {
     const { name, uid, resourceVersion } = namespace;
     const claims = await this.api.list(CLAIMS, { namespace: name });
     if (claims.length > 0) throw new StaleError(`namespace ${name} has a claim`);
+    if (await this.api.hasAny(SNAPSHOTS, { namespace: name })) throw new StaleError(`namespace ${name} has a snapshot`);
     await this.api.delete(this.cache.namespaces.kind, { name }, { uid, resourceVersion }).catch(conflictIsStale);
     this.statuses.announce(paas, name, 'deleted');
     return { ...namespace, terminating: true };

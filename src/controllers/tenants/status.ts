@@ -12,7 +12,7 @@ const MAX_NAMES_SHOWN = 10;
 
 export const RELEASE_MESSAGES: Record<Release, string> = {
   deleting: 'Nothing asks for it any more, so it is being deleted.',
-  claims: 'Nothing asks for it any more. It is kept while it holds a PersistentVolumeClaim.',
+  claims: 'Nothing asks for it any more. It is kept while it holds a PersistentVolumeClaim or a VolumeSnapshot.',
   orphaned: 'Nothing asks for it, and no deletion was seen. It is kept until it is asked for, or an admin deletes it.',
 };
 

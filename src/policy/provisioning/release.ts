@@ -6,7 +6,7 @@
 
 /**
  * - `deleting`: it is about to go.
- * - `claims`: it holds a PersistentVolumeClaim, and goes once it holds none.
+ * - `claims`: it holds a PersistentVolumeClaim or a VolumeSnapshot, and goes once it holds none.
  * - `orphaned`: nobody is known to have deleted its request, so it stays until an admin deletes it.
  */
 export type Release = 'deleting' | 'claims' | 'orphaned';
@@ -31,11 +31,11 @@ interface NamespaceState {
   isRequested: boolean;
   /** It was requested under the stamp that holds now, and that request has been deleted. */
   wasWithdrawn: boolean;
-  hasClaims: boolean;
+  hasData: boolean;
 }
 
-export function releaseOf({ isRequested, wasWithdrawn, hasClaims }: NamespaceState): Release | undefined {
+export function releaseOf({ isRequested, wasWithdrawn, hasData }: NamespaceState): Release | undefined {
   if (isRequested) return undefined;
   if (!wasWithdrawn) return 'orphaned';
-  return hasClaims ? 'claims' : 'deleting';
+  return hasData ? 'claims' : 'deleting';
 }

@@ -3,7 +3,7 @@ import t from 'tap';
 import { startApiProxy } from '../../support/api-proxy.ts';
 import { controllerKubeconfig, startController } from '../../support/controller.ts';
 import { NEEDS_CONTROLLERS } from '../../support/controllers.ts';
-import { installPaasCrds, removePaasCrds } from '../../support/crds.ts';
+import { installPaasCrds, removePaasCrds, standInCrd } from '../../support/crds.ts';
 import { claim, collectionOf, GROUP, namespace, paasNs, pathOf } from '../../support/objects.ts';
 import { startPlainCluster } from '../../support/platform.ts';
 import { eventually } from '../../support/processes.ts';
@@ -15,6 +15,9 @@ const ORDERS = PARTS.flatMap((first) => {
   const others = PARTS.filter((part) => part !== first);
   return [others, others.toReversed()].map((rest) => [first, ...rest]);
 });
+
+const SNAPSHOT = { apiVersion: 'snapshot.storage.k8s.io/v1', kind: 'VolumeSnapshot', metadata: { name: 'nightly' } };
+const snapshotsIn = (home: string) => `/apis/${SNAPSHOT.apiVersion}/namespaces/${home}/volumesnapshots`;
 
 t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
   const { cluster, stop } = await startPlainCluster();
@@ -161,6 +164,28 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
         await becomes(t, () => statesOf(...names), Array(3).fill('active'), 'all are back');
       });
     }
+  });
+
+  // Until here the cluster has had no CRD for snapshots.
+  await scenario(t, 'a snapshot keeps its namespace, as a claim does', async (t) => {
+    const [paas] = await create(cluster, team('snap'));
+    await ready(paas);
+    // Only a live read can find the snapshot.
+    proxy.fault = ({ url }) => (/\/v1\w*\/volumesnapshots/.test(url) ? 404 : undefined);
+    const crd = standInCrd(SNAPSHOT.apiVersion, SNAPSHOT.kind);
+    const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in' };
+    await create(cluster, { ...crd, metadata: { ...crd.metadata, annotations } });
+    await eventually(() => cluster.must('POST', snapshotsIn('snap-home'), SNAPSHOT));
+    await remove(paas);
+    const reads = () => proxy.calls.filter(({ url }) => url.includes(snapshotsIn('snap-home'))).length;
+    await eventually(async () => reads() > 1 || (await isGone('snap-home')), PATIENCE_MS);
+    t.equal(await stateOf('snap-home'), 'deleting', 'one that the cache lacks stops the deletion');
+    const late = await cluster.request('POST', snapshotsIn('snap-home'), { ...SNAPSHOT, metadata: { name: 'late' } });
+    t.match(late, { status: 403, body: { message: /ask for it/ } }, 'no new one can arrive meanwhile');
+    proxy.heal();
+    await becomes(t, () => stateOf('snap-home'), 'claims', 'released');
+    await cluster.must('DELETE', `${snapshotsIn('snap-home')}/nightly`);
+    await becomes(t, () => stateOf('snap-home'), 'absent', 'it goes with its last snapshot');
   });
 
   await scenario(t, 'a stale cache', async (t) => {

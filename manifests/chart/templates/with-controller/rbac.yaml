@@ -37,6 +37,9 @@ rules:
   - apiGroups: ['']
     resources: [persistentvolumeclaims]
     verbs: [list, watch]
+  - apiGroups: [snapshot.storage.k8s.io]
+    resources: [volumesnapshots]
+    verbs: [list, watch]
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
     resourceNames:
