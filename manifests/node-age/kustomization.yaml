@@ -1,8 +1,10 @@
+# kubectl apply -f manifests/node-age/namespace.yaml
 # kubectl apply -k manifests/node-age
+#
+# The namespace holds the saved ages. It is not listed here, so that `kubectl delete -k` leaves them.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - namespace.yaml
   - rbac.yaml
   - cron-job.yaml
 components:

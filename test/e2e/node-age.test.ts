@@ -94,6 +94,7 @@ t.test('save -o configmap is what the API server takes and restore reads', async
 
 /** A kubeconfig with the rights of a service account of manifests/node-age. */
 async function kubeconfigOf(account: string) {
+  await cluster.mustKubectl(['apply', '-f', 'manifests/node-age/namespace.yaml']);
   await cluster.mustKubectl([
     'apply',
     '--validate=strict',

@@ -11,10 +11,21 @@ t.teardown(() => cluster.stop());
 await installCertManagerCrds(cluster);
 
 await t.test('they apply without an unknown field or a warning', async (t) => {
+  const namespace = ['apply', '--validate=strict', '-f', 'manifests/node-age/namespace.yaml'];
+  t.match(await cluster.kubectl(namespace), { code: 0, stderr: /^$/ });
   for (const folder of ['manifests', 'manifests/node-age']) {
     const objects = await cluster.mustKubectl(['kustomize', folder]);
     t.match(await cluster.kubectl(['apply', '--validate=strict', '-f-'], objects), { code: 0, stderr: /^$/ }, folder);
   }
+});
+
+t.test("deleting the Job's install leaves the saved ages", async (t) => {
+  const home = '/api/v1/namespaces/paasgate-node-age';
+  const saved = await cluster.must('POST', `${home}/configmaps`, { metadata: { name: 'paasgate-node-age' } });
+  const deleted = await cluster.mustKubectl(['delete', '--wait=false', '-k', 'manifests/node-age']);
+  t.match(deleted, /cronjob.batch "paasgate-node-age" deleted/);
+  t.equal((await cluster.must('GET', home)).status.phase, 'Active');
+  t.strictSame(await cluster.must('GET', `${home}/configmaps/paasgate-node-age`), saved);
 });
 
 t.test('the namespace takes the webhook, and no Pod that could reach etcd', async (t) => {

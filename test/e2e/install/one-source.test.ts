@@ -104,7 +104,8 @@ for (const [index, distro] of Object.keys(PRESETS).entries()) {
     const chart = await renderChart({ ...open, nodeAge: { ...on, distro, dailySave } });
     const parts = [distro !== 'kubeadm' && distro, dailySave && 'daily-save'].filter(Boolean);
     const components = ours(...parts.map((part) => `node-age/${part}`));
-    const built = await render(overlay({ resources: ours('node-age'), components }));
+    const files = { 'namespace.yaml': readFileSync(join(root, 'manifests/node-age/namespace.yaml'), 'utf8') };
+    const built = await render(overlay({ resources: [...ours('node-age'), 'namespace.yaml'], components }, files));
     t.strictSame(comparable(built), comparable(chart.filter(({ metadata }) => metadata.name.includes('node-age'))));
   });
 }

@@ -72,6 +72,7 @@ export async function testNodeAge(t, cluster: NodeCluster) {
     await kubectl('wait', '--for=condition=Complete', '--timeout=2m', `job/${name}`);
     return kubectl('logs', `job/${name}`);
   };
+  await cluster.mustKubectl(['apply', '-f', 'manifests/node-age/namespace.yaml']);
   const original = await register('worker');
 
   for (const [distro, { label, taint }] of Object.entries(NODES)) {
