@@ -17,6 +17,11 @@ t.test("it has the package's version, and passes helm lint", async (t) => {
   t.match(await run(HELM, ['lint', '--strict', CHART, `--set=secretPath.seed=${secretPath.seed}`]), { code: 0 });
 });
 
+t.test("its notes give the docs' emergency commands, in their order", async (t) => {
+  const commandsIn = (file: string) => readFileSync(file, 'utf8').match(/kubectl delete validating.*/g);
+  t.strictSame(commandsIn(join(CHART, 'templates/NOTES.txt')), commandsIn(join(root, 'docs/install.md')));
+});
+
 t.test('helm template does not drift, and does not leave the port open in silence', async (t) => {
   const text = await helmTemplate({ secretPath });
   t.equal(await helmTemplate({ secretPath }), text);

@@ -16,7 +16,9 @@ spec:
           for: 2m
           labels: { severity: critical }
           annotations:
-            summary: No paasgate replica answers. Paas and PaasNS changes fail, and new Pods get no fsGroup.
+            summary: >-
+              No paasgate replica answers. Paas and PaasNS changes fail, Pods whose claim has a group are held, and other
+              new Pods get no fsGroup.
         - alert: PaasgateCannotDecide
           expr: |
             sum by (resource) (rate(paasgate_review_failures_total{job="paasgate", cause="unavailable"}[5m]))
