@@ -16,6 +16,7 @@ import {
   type WithSecrets,
 } from '../../policy/provisioning/objects.schema.ts';
 import type { Requester } from '../../policy/provisioning/requests.ts';
+import { readablePartOf, rolesPartOf } from '../../policy/provisioning/revocation.ts';
 import { PAAS_GROUP } from '../../policy/tenancy/model.ts';
 import { type Guardrails, hasGuardrails, type Marks, readMarks } from './marks.ts';
 
@@ -47,13 +48,14 @@ export interface WithStatus extends Named {
   status: Status;
 }
 
-/** A spec, or why it cannot be read. */
-type Checked<Spec> = { spec: Spec } | { invalid: string };
+/** A spec, or why it is invalid and what it still says of access. */
+type Checked<Spec, Part = Spec> = { spec: Spec } | { invalid: string; readable: Part };
 
 // `facts` is the part of an object that the hierarchy reads.
 export type StoredPaas = WithStatus & Checked<PaasSpec> & { facts: ItemOf<'paas'>; hasOperatorFinalizer: boolean };
 type StoredPaasNs = WithStatus & Requester & { facts: ItemOf<'paasNs'>; notProvided: string[] };
-type StoredConfig = Named & Checked<PaasConfigSpec> & { facts: ItemOf<'paasConfigs'> };
+export type StoredConfig = Named &
+  Checked<PaasConfigSpec, PaasConfigSpec | undefined> & { facts: ItemOf<'paasConfigs'> };
 
 export interface StoredNamespace extends Named {
   facts: ItemOf<'namespaces'>;
@@ -77,7 +79,7 @@ export const PAAS: Kind<StoredPaas> = {
   ...KINDS.paas,
   read: (object: CustomObject) => ({
     ...readStatus(object),
-    ...readSpec(isPaasSpec, object),
+    ...readSpec(isPaasSpec, readablePartOf, object),
     facts: KINDS.paas.read(object as never),
     hasOperatorFinalizer: object.metadata.finalizers?.includes(OPERATOR_FINALIZER) ?? false,
   }),
@@ -99,7 +101,7 @@ export const PAAS_CONFIG: Kind<StoredConfig> = {
   ...KINDS.paasConfigs,
   read: (object: CustomObject) => ({
     name: object.metadata.name,
-    ...readSpec(isPaasConfigSpec, object),
+    ...readSpec(isPaasConfigSpec, rolesPartOf, object),
     facts: KINDS.paasConfigs.read(object as never),
   }),
 };
@@ -170,10 +172,14 @@ function readStatus({ metadata, status = {} }: CustomObject): WithStatus {
   return { name, uid, resourceVersion, generation, status };
 }
 
-function readSpec<Spec>(isValid: ValidateFunction<Spec>, { spec }: CustomObject): Checked<Spec> {
+function readSpec<Spec, Part>(
+  isValid: ValidateFunction<Spec>,
+  partOf: (spec: unknown) => Part,
+  { spec }: CustomObject,
+): Checked<Spec, Part> {
   try {
     return { spec: validate(isValid, spec ?? {}, ['spec']) };
   } catch (error) {
-    return { invalid: messageOf(error) };
+    return { invalid: messageOf(error), readable: partOf(spec) };
   }
 }

@@ -185,7 +185,7 @@ async function run({ work, ...outcome }: Job): Promise<Outcome> {
   return outcome;
 }
 
-function isManaged({ marks }: StoredNamespace, paas: string): boolean {
+export function isManaged({ marks }: StoredNamespace, paas: string): boolean {
   return marks.stamp !== undefined && marks.paas === paas;
 }
 

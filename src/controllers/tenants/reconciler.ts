@@ -5,7 +5,7 @@ import { keyOf } from '../../kube/store.ts';
 import { notProvidedTo } from '../../policy/provisioning/not-provided.ts';
 import type { PaasConfigSpec, PaasSpec } from '../../policy/provisioning/objects.schema.ts';
 import { stampHolds } from '../../policy/provisioning/release.ts';
-import { type Problem, requestsOf } from '../../policy/provisioning/requests.ts';
+import { type Problem, type Requests, requestsOf } from '../../policy/provisioning/requests.ts';
 import { totalsOf } from '../../policy/provisioning/totals.ts';
 import type { ResourceList } from '../../policy/quota/amounts.ts';
 import type { Settings } from '../../policy/settings.ts';
@@ -20,6 +20,7 @@ import { cachedCrds, confirm } from './live.ts';
 import { DELETION_DELAY_MS, NamespaceReconciler, type Outcome, type Tenant } from './namespaces.ts';
 import { type Desired, ObjectWriter, OWNED, type OwnedName } from './objects.ts';
 import { poolsOf } from './pools.ts';
+import { Revoker } from './revoker.ts';
 import { StatusWriter } from './status-writer.ts';
 import { about, failure, paasNsStatus, paasStatus, problemOf, readyCondition } from './status.ts';
 
@@ -51,6 +52,7 @@ export class TenantReconciler {
   private readonly objects: ObjectWriter;
   private readonly statuses: StatusWriter;
   private readonly namespaces: NamespaceReconciler;
+  private readonly revoker: Revoker;
 
   constructor(
     private readonly api: Api,
@@ -60,30 +62,39 @@ export class TenantReconciler {
     this.objects = new ObjectWriter(api);
     this.statuses = new StatusWriter(api, cache, parts.events, parts.log);
     this.namespaces = new NamespaceReconciler(api, cache, this.statuses, parts.settings);
+    this.revoker = new Revoker(api, cache, this.objects);
   }
 
   /** Does all that it can, and then throws the first failure. */
   async reconcile(name: string): Promise<Result> {
-    const { cache, statuses } = this;
-    const paas = cache.paas.store.get(name);
+    const paas = this.cache.paas.store.get(name);
     if (!paas) return this.retire(name);
-    const halt = async (problem: Problem): Promise<Result> => {
-      await statuses.write(name, 'paas', paas, { conditions: [readyCondition(problem)] });
-      return {};
-    };
-    if ('invalid' in paas) return halt({ reason: 'InvalidSpec', message: `${paas.invalid}.` });
-    const config = configOf(cache);
-    return 'reason' in config ? halt(config) : this.provision(paas, paas.spec, config.spec);
+    if ('invalid' in paas)
+      return this.halt(paas, paas.readable, { reason: 'InvalidSpec', message: `${paas.invalid}.` });
+    const config = configOf(this.cache);
+    return 'reason' in config ? this.halt(paas, paas.spec, config) : this.provision(paas, paas.spec, config.spec);
+  }
+
+  /** Nothing is made, granted or deleted on a spec that is in doubt. But whoever has left must lose access. */
+  private async halt(paas: StoredPaas, spec: PaasSpec, problem: Problem): Promise<Result> {
+    try {
+      await this.revoker.revoke(paas.name, spec, this.requestsOf(paas, spec));
+    } finally {
+      await this.statuses.write(paas.name, 'paas', paas, { conditions: [readyCondition(problem)] });
+    }
+    return {};
+  }
+
+  private requestsOf({ facts }: StoredPaas, spec: PaasSpec): Requests {
+    const { inventory, paasNs } = this.cache;
+    return requestsOf(facts, spec, inventory.hierarchy, (ref) => paasNs.store.get(keyOf(ref)));
   }
 
   private async provision(paas: StoredPaas, spec: PaasSpec, config: PaasConfigSpec | undefined): Promise<Result> {
     const { api, cache, namespaces, statuses } = this;
     const { quotas, settings } = this.parts;
     const { name } = paas;
-    const requests = requestsOf(paas.facts, spec, cache.inventory.hierarchy, (ref) =>
-      cache.paasNs.store.get(keyOf(ref)),
-    );
-    const tenant = { paas: name, exists: true, crds: cachedCrds(cache), ...requests };
+    const tenant = { paas: name, exists: true, crds: cachedCrds(cache), ...this.requestsOf(paas, spec) };
     const report = this.paasNsReporter(tenant);
     const outcomes = await namespaces.reconcile(tenant);
     const errors: unknown[] = [];

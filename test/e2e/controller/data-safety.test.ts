@@ -4,11 +4,11 @@ import { startApiProxy } from '../../support/api-proxy.ts';
 import { controllerKubeconfig, startController } from '../../support/controller.ts';
 import { NEEDS_CONTROLLERS } from '../../support/controllers.ts';
 import { installPaasCrds, removePaasCrds, standInCrd } from '../../support/crds.ts';
-import { claim, collectionOf, GROUP, namespace, paasNs, pathOf } from '../../support/objects.ts';
+import { claim, collectionOf, GROUP, namespace, paasConfig, paasNs, pathOf } from '../../support/objects.ts';
 import { startPlainCluster } from '../../support/platform.ts';
 import { eventually } from '../../support/processes.ts';
 import { create } from '../../support/webhook.ts';
-import { becomes, HOLDER, observe, PATIENCE_MS, RBAC, RELEASED, team, untilIdle } from './support.ts';
+import { becomes, HOLDER, observe, PATIENCE_MS, RBAC, RELEASED, subjectsOf, team, untilIdle } from './support.ts';
 
 const PARTS = ['namespaces', 'paas', 'paasns'];
 const ORDERS = PARTS.flatMap((first) => {
@@ -25,7 +25,7 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
   const options = { kubeconfig: await controllerKubeconfig(cluster, proxy.url), flags: ['--lease-duration=600'] };
   let controller = await startController(cluster, options);
   t.teardown(() => Promise.all([controller.stop(), proxy.stop(), stop()]));
-  const { accessTo, get, ready, stateOf } = observe(cluster);
+  const { accessTo, get, ready, reasonOf, stateOf } = observe(cluster);
   const statesOf = (...names: string[]) => Promise.all(names.map(stateOf));
   const isGone = async (name: string) => ['terminating', 'absent'].includes(await stateOf(name));
   const remove = (object, body?: object) => cluster.must('DELETE', pathOf(object), body);
@@ -204,6 +204,52 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
     t.strictSame(await moved.states(), ['active', 'active', 'active'], 'a live read finds the new request');
     await restart();
     await becomes(t, late.states, ['active', 'claims', 'claims'], 'and the new claim');
+  });
+
+  await scenario(t, 'an invalid spec or PaasConfig grants nothing, and still revokes', async (t) => {
+    const groups = { devs: { users: ['ann', 'bo', 'cy', 'di'] }, ops: { query: 'CN=ops' }, qa: { users: ['qa'] } };
+    const namespaces = { home: {}, prod: { groups: ['ops', 'qa'] } };
+    const [paas] = await create(cluster, team('halt', { groups, namespaces }));
+    await ready(paas);
+    const accessAfter = async (spec: object, reason: string) => {
+      await cluster.must('PATCH', pathOf(paas), { spec });
+      await becomes(t, () => reasonOf(paas), reason, reason);
+      const readers = await cluster.must('GET', `${RBAC}/clusterrolebindings/paasgate:paas:halt`);
+      return [await accessTo('halt-home'), await accessTo('halt-prod'), subjectsOf(readers)];
+    };
+    const admins = (...subjects: string[]) => ({ 'paas-admin': subjects });
+    const devs = (...users: string[]) => ({ devs: { users: [...users, 'newcomer'] } });
+
+    const stay = ['Group ops', 'User ann', 'User bo', 'User cy', 'User qa'];
+    t.strictSame(
+      await accessAfter({ namespaces: 7, groups: devs('ann', 'bo', 'cy') }, 'InvalidSpec'),
+      [admins(...stay), admins('Group ops', 'User qa'), stay],
+      'a user who is removed',
+    );
+
+    const rolemappings = { default: ['admin'], auditor: ['view'] };
+    const capabilities = { argocd: { quotas: { clusterwide: 'yes' } } };
+    const [config] = await create(cluster, paasConfig({ rolemappings, capabilities }, false));
+    await untilIdle(controller);
+    const demoted = { ...devs('ann', 'bo'), ops: null, auditors: { users: ['cy'], roles: ['auditor'] } };
+    t.strictSame(
+      await accessAfter({ namespaces, groups: demoted }, 'InvalidPaasConfig'),
+      [admins('User ann', 'User bo', 'User qa'), admins('User qa'), stay.slice(1)],
+      'a group that is removed, and a user who has lost a role',
+    );
+
+    const second = { ...paasConfig({ rolemappings: { default: ['view'] } }, false), metadata: { name: 'second' } };
+    await create(cluster, second);
+    await becomes(t, () => reasonOf(paas), 'AmbiguousPaasConfig', 'a second PaasConfig');
+    t.strictSame(
+      await accessAfter({ namespaces: { prod: { groups: ['devs'] } }, groups: devs('ann') }, 'AmbiguousPaasConfig'),
+      [admins('User ann', 'User qa'), {}, ['User ann', 'User cy', 'User qa']],
+      'a group that a namespace is closed to',
+    );
+
+    for (const object of [second, config]) await remove(object);
+    await ready(paas);
+    t.strictSame(await accessTo('halt-prod'), admins('User ann', 'User newcomer'), 'grants follow the repair');
   });
 
   await scenario(t, 'a list that fails', async (t) => {
