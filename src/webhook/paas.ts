@@ -7,11 +7,13 @@ import { summarizeDenial } from '../policy/tenancy/catalogue.ts';
 import { type Change, readChange } from '../policy/tenancy/change.ts';
 import type { Hierarchy } from '../policy/tenancy/hierarchy.ts';
 import { judgeLimit } from '../policy/tenancy/limit.ts';
+import { type Link, riskyLinkOf } from '../policy/tenancy/links.ts';
 import { PAAS_GROUP } from '../policy/tenancy/model.ts';
 import { contestableClaimsOf, type NewClaim } from '../policy/tenancy/new-claims.ts';
 import { enforce, isEnforcedFor, judge, type PaasSettings } from '../policy/tenancy/policy.ts';
 import { allowed, type Decision, denied, unavailable } from './decision.ts';
 import type { Handler } from './handler.ts';
+import { LinkReservations } from './link-reservations.ts';
 import { liveHierarchyFor } from './paas-facts.ts';
 import { NameReservations } from './paas-reservations.ts';
 import type { AdmissionRequest } from './review.schema.ts';
@@ -22,6 +24,7 @@ interface Judged {
   findings: Finding[];
   /** What must be reserved before the change may pass. */
   claims: NewClaim[];
+  link?: Link;
 }
 
 /** The cache's answer, and the rules to run again on live facts. Its violations are dropped, to save memory. */
@@ -36,12 +39,14 @@ export class PaasHandler implements Handler {
   readonly group = PAAS_GROUP;
   readonly resources = ['paas', 'paasns'];
   private readonly names: NameReservations;
+  private readonly links: LinkReservations;
 
   constructor(
     private readonly settings: PaasSettings,
     private readonly services: Services,
   ) {
     this.names = new NameReservations(services);
+    this.links = new LinkReservations(services);
     services.cache.inventory.stores.paasConfigs.subscribe(({ type, item }) => {
       for (const { rule, path, message } of type === 'deleted' ? [] : item.findings) {
         services.log.error({ paasConfig: item.name, field: fieldName(path), rule }, message);
@@ -68,14 +73,15 @@ export class PaasHandler implements Handler {
     // A Paas is written rarely, and a namespace that it asks for may have come in the same `kubectl apply`.
     if (kind === 'Paas' || !cache.isCurrent(PAAS_KINDS)) return this.admit(change, request, asker);
 
-    const { findings, claims } = this.judgeOn(hierarchy, change, request);
+    const { findings, claims, link } = this.judgeOn(hierarchy, change, request);
     const doubts = doubtsAbout(findings);
-    if (doubts.length + claims.length === 0)
+    if (doubts.length + claims.length === 0 && !link)
       return this.decide(change, [...findings, ...this.judgeLimit(change)], request);
     const warnings = findings.filter((finding) => !isViolation(finding));
     return this.admit(change, request, asker, {
       findings: warnings,
       claims,
+      link,
       doubts,
       isDenied: findings.some(isViolation),
     });
@@ -95,7 +101,8 @@ export class PaasHandler implements Handler {
 
   private judgeOn(hierarchy: Hierarchy, change: Change, request: AdmissionRequest): Judged {
     const findings = judge(change, hierarchy);
-    return { findings, claims: this.denies(findings, request) ? [] : contestableClaimsOf(change, hierarchy) };
+    if (this.denies(findings, request)) return { findings, claims: [] };
+    return { findings, claims: contestableClaimsOf(change, hierarchy), link: riskyLinkOf(change, findings, hierarchy) };
   }
 
   /** Counting a Paas's namespaces by live reads would take one for each, so the limit is judged on the cache alone. */
@@ -115,15 +122,19 @@ export class PaasHandler implements Handler {
       const violations = judge(change, hierarchy, cached.doubts);
       // A cache that was wrong to deny may be wrong about the rest too.
       if (violations.length === 0 && cached.isDenied) return this.judgeOn(hierarchy, change, request);
-      return { findings: [...violations, ...cached.findings], claims: cached.claims };
+      return { findings: [...violations, ...cached.findings], claims: cached.claims, link: cached.link };
     };
     const judged = cached?.doubts.length === 0 ? cached : await live.confirm(asker, confirm);
     const findings = [...judged.findings, ...this.judgeLimit(change)];
+    const isDryRun = request.dryRun === true;
+    // Where violations are only warnings, a ledger would report a loop or a collision a second time.
+    const has = (id: RuleId): boolean => findings.some(({ rule }) => rule === id);
+    if (judged.link && !this.denies(findings, request) && !has('paasns-loop')) {
+      findings.unshift(...(await this.links.reserve(judged.link, isDryRun, asker)));
+    }
     if (judged.claims.length === 0 || this.denies(findings, request)) return this.decide(change, findings, request);
-    const lost = await this.names.reserve(judged.claims, request.dryRun === true, asker);
-    // Where violations are only warnings, the ledger would report a collision a second time.
-    const isKnown = findings.some(({ rule }) => rule === 'namespace-already-claimed');
-    return this.decide(change, isKnown ? findings : [...lost, ...findings], request);
+    const lost = await this.names.reserve(judged.claims, isDryRun, asker);
+    return this.decide(change, has('namespace-already-claimed') ? findings : [...lost, ...findings], request);
   }
 
   private decide({ kind, object: { name } }: Change, findings: Finding[], request: AdmissionRequest): Decision {

@@ -1,4 +1,4 @@
-// Rival claims on one name, through the real API server. PAIRS=number sets how many races are run.
+// Rival claims on one name, and PaasNS objects that together close a loop, through the real API server. PAIRS=number sets how many races are run.
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { RESERVED_MS } from '../../src/policy/tenancy/ledger.ts';
@@ -66,6 +66,20 @@ async function race(t, p: string) {
   }
 }
 
+/** Rings of PaasNS objects, all sent at once. Each asks for the namespace of the next. */
+async function closeRings(t, p: string) {
+  const rings = [2, 3].flatMap((size) => times(PAIRS / 2, (i) => times(size, (step) => `r${size}n${i}s${step}`)));
+  await create(cluster, paas(p, { namespaces: rings.flat() }));
+  await Promise.all(rings.flat().map((name) => create(cluster, namespace(`${p}-${name}`, p))));
+  const links = rings.map((ring) => ring.map((home, step) => paasNs(`${p}-${home}/${ring.at(step - 1)}`)));
+  const verdicts = await Promise.all(links.map((ring) => Promise.all(ring.map(store))));
+  t.strictSame(
+    verdicts.map((ring) => ring.filter((verdict) => !verdict.startsWith('allowed'))),
+    rings.map(() => ['paasns-loop']),
+    'of each ring, all but one pass',
+  );
+}
+
 t.test('nothing is reserved for a dry run, a denial, or a name that can have no rival', async (t) => {
   t.equal(await verdictOn(cluster, paasNs('two-home/b-dry')), 'allowed');
   t.equal(await store(paasNs('two-home/b-denied', { groups: ['nobody'] })), 'unknown-group');
@@ -101,6 +115,18 @@ t.test('on two replicas, exactly one of two rivals passes', async (t) => {
     );
 });
 
+t.test('on two replicas, no PaasNS objects of one Paas close a loop together', (t) => closeRings(t, 'ring'));
+
+t.test('a batch of second claims that closes no loop passes', async (t) => {
+  const names = times(60, (i) => `n${i}`);
+  await create(cluster, paas('move', { namespaces: ['home', ...names] }), namespace('move-home', 'move'));
+  const verdicts = await Promise.all(names.map((name) => store(paasNs(`move-home/${name}`))));
+  t.strictSame(
+    verdicts.filter((verdict) => !verdict.startsWith('allowed')),
+    [],
+  );
+});
+
 t.test("a name that a rival's batch may have had needs no list of all PaasNS", async (t) => {
   const time = Date.now() - RESERVED_MS;
   const annotations = { 'paasgate.io/ledger': `past-b/* ${time}\npast-b/@home ${time}` };
@@ -114,6 +140,12 @@ t.test("a name that a rival's batch may have had needs no list of all PaasNS", a
 });
 
 t.test('with caches that see no change', async (t) => {
+  await create(
+    cluster,
+    paas('knot', { namespaces: ['a', 'b'] }),
+    namespace('knot-a', 'knot'),
+    namespace('knot-b', 'knot'),
+  );
   const replicas = await Promise.all(times(2, () => startWebhook(cluster, { settings, kubeconfig: proxy.kubeconfig })));
   t.teardown(() => Promise.all(replicas.map((replica) => replica.stop())));
   await register(cluster, replicas[0], patiently);
@@ -133,7 +165,12 @@ t.test('with caches that see no change', async (t) => {
   const rivals = [paasNs('lag-b-home/stored'), paasNs('lag-home/new-x'), paasNs('lag-b-home/deep')];
   for (const rival of rivals) t.match(await askSecond(rival), /already claimed.* free within 10 seconds/);
 
+  t.equal(await askSecond(paasNs('knot-a/b')), 'allowed');
+  t.equal(await store(paasNs('knot-b/a')), 'paasns-loop', 'a request in flight counts as half of a loop');
+  t.equal(await askSecond(paasNs('knot-a/b')), 'allowed', 'and one that was denied does not');
+
   await sleep(RESERVED_MS);
+  t.match(await store(paasNs('knot-b/a')), /^allowed/, 'nor does one that failed');
   t.equal(await store(paasNs('lag-b-home/failed')), 'allowed', 'a request that failed has freed its name');
   for (const rival of rivals) t.match(await askSecond(rival), /already claimed by another Paas. Choose another name.$/);
   await cluster.must('DELETE', pathOf(paas('lag-new')));
@@ -145,5 +182,6 @@ t.test('where no Lease can be stored, one replica is still right', async (t) => 
   t.teardown(() => webhook.stop());
   await register(cluster, webhook, patiently);
   await race(t, 'one');
+  await closeRings(t, 'solo');
   t.match(webhook.program.output.stderr, 'cannot store a reservation');
 });

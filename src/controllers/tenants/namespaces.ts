@@ -5,6 +5,7 @@ import { hasStatus } from '../../kube/client.ts';
 import { formatStamp, releaseOf, stampHolds } from '../../policy/provisioning/release.ts';
 import type { Problem, Requests } from '../../policy/provisioning/requests.ts';
 import type { Settings } from '../../policy/settings.ts';
+import { MANAGED_BY } from '../../policy/tenancy/model.ts';
 import { type Api, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
 import { CLAIMS, isPaasReference, SNAPSHOTS, type StoredNamespace } from './kinds.ts';
@@ -80,16 +81,31 @@ export class NamespaceReconciler {
   /** A job for each request that has no namespace. Released namespaces count against the cap. */
   private creations(tenant: Tenant, held: readonly StoredNamespace[]): Job[] {
     const { mode, maxNamespaces = Infinity } = this.settings.paas;
+    const cap = mode === 'enforce' ? maxNamespaces : Infinity;
     const names = new Set(held.map(({ name }) => name));
-    let room = mode === 'enforce' ? maxNamespaces - held.length : Infinity;
+    const missing = [...tenant.requests].filter(([name]) => !names.has(name));
+    // The cache may lack namespaces that were just made. Far from the cap, that is not worth a list.
+    const isClose = names.size + missing.length > cap / 2;
+    let counted: Promise<void> | undefined;
+    const work = async (outcome: Outcome): Promise<void> => {
+      if (isClose) await (counted ??= this.confirmCount(tenant.paas, names));
+      await this.create(tenant, outcome);
+    };
+    let room = cap - names.size;
     const message = `The Paas is at its limit of ${maxNamespaces} namespaces, which counts released ones too.`;
-    return [...tenant.requests]
-      .filter(([name]) => !names.has(name))
-      .map(([name, { problem }]) => {
-        if (problem) return { name, problem };
-        if (room-- <= 0) return { name, problem: { reason: 'TooManyNamespaces', message } };
-        return { name, work: (outcome) => this.create(tenant, outcome) };
-      });
+    return missing.map(([name, { problem }]) => {
+      if (problem) return { name, problem };
+      if (room-- <= 0) return { name, problem: { reason: 'TooManyNamespaces', message } };
+      return { name, work };
+    });
+  }
+
+  private async confirmCount(paas: string, cached: ReadonlySet<string>): Promise<void> {
+    const selectors = { labelSelector: `${MANAGED_BY}=${paas}` };
+    const stored = await this.api.list({ ...this.cache.namespaces.kind, selectors });
+    const isUnseen = (namespace: StoredNamespace): boolean =>
+      namespace.facts.holder === paas && isManaged(namespace, paas) && !cached.has(namespace.name);
+    if (stored.some(isUnseen)) throw new StaleError(`Paas ${paas} has more namespaces`);
   }
 
   private marksFor({ paas, exists, crds, requests, cutOff }: Tenant, namespace: StoredNamespace): Marks {

@@ -67,7 +67,7 @@ export function declarationsOf(paas: Paas, facts: PaasFacts): Declaration[] {
 export function stackedOn(
   paas: string,
   start: readonly string[],
-  facts: PaasFacts,
+  facts: Pick<PaasFacts, 'paasNsIn'>,
   limit = Infinity,
 ): Map<string, string | undefined> {
   const found = new Map<string, string | undefined>();

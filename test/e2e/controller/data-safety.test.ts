@@ -206,6 +206,25 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
     await becomes(t, late.states, ['active', 'claims', 'claims'], 'and the new claim');
   });
 
+  await scenario(t, 'the cap holds, though the cache lacks the newest namespaces', async (t) => {
+    await restart({ settings: { paas: { maxNamespaces: 3 } } });
+    const [paas] = await create(cluster, team('cap'));
+    await ready(paas);
+    await untilIdle(controller);
+    proxy.silence(({ isWatch, url }) => isWatch && url.includes('/namespaces?'));
+    await create(cluster, paasNs('cap-home/x'), paasNs('cap-home/y'));
+    await eventually(async () => (await stateOf('cap-x')) === 'active', PATIENCE_MS);
+    const stale = () => controller.metric('paasgate_controller_reconciles_total', { result: 'stale' });
+    // The Paas's own entries come first, so on the cache alone these two would fit.
+    await cluster.must('PATCH', pathOf(paas), { spec: { namespaces: { a: {}, b: {} } } });
+    const before = await stale();
+    await eventually(async () => (await stale()) > before + 1 || (await reasonOf(paas)), PATIENCE_MS);
+    await restart({ settings: { paas: { maxNamespaces: 3 } } });
+    await becomes(t, () => reasonOf(paas), 'TooManyNamespaces', 'the status says so');
+    const { items } = await cluster.must('GET', `/api/v1/namespaces?labelSelector=${HOLDER}=cap`);
+    t.equal(items.length, 3);
+  });
+
   await scenario(t, 'an invalid spec or PaasConfig grants nothing, and still revokes', async (t) => {
     const groups = { devs: { users: ['ann', 'bo', 'cy', 'di'] }, ops: { query: 'CN=ops' }, qa: { users: ['qa'] } };
     const namespaces = { home: {}, prod: { groups: ['ops', 'qa'] } };
