@@ -17,6 +17,7 @@ const ORDERS = PARTS.flatMap((first) => {
 });
 
 const SNAPSHOT = { apiVersion: 'snapshot.storage.k8s.io/v1', kind: 'VolumeSnapshot', metadata: { name: 'nightly' } };
+const SNAPSHOT_CRD = standInCrd(SNAPSHOT.apiVersion, SNAPSHOT.kind);
 const snapshotsIn = (home: string) => `/apis/${SNAPSHOT.apiVersion}/namespaces/${home}/volumesnapshots`;
 
 t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
@@ -58,7 +59,29 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
   }
 
   await t.test('side by side', async (t) => {
-    t.jobs = 12;
+    t.jobs = 13;
+    const faults = new Map<string, typeof proxy.fault>();
+    proxy.fault = (call) => [...faults.values()].map((fault) => fault(call)).find(Boolean);
+
+    scenario(t, 'a snapshot keeps its namespace, as a claim does', async (t) => {
+      const [paas] = await create(cluster, team('snap'));
+      await ready(paas);
+      // Only a live read can find the snapshot.
+      faults.set('snap', ({ url }) => (/\/v1\w*\/volumesnapshots/.test(url) ? 404 : undefined));
+      const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in' };
+      await create(cluster, { ...SNAPSHOT_CRD, metadata: { ...SNAPSHOT_CRD.metadata, annotations } });
+      await eventually(() => cluster.must('POST', snapshotsIn('snap-home'), SNAPSHOT));
+      await remove(paas);
+      const reads = () => proxy.calls.filter(({ url }) => url.includes(snapshotsIn('snap-home'))).length;
+      await eventually(async () => reads() > 1 || (await isGone('snap-home')), PATIENCE_MS);
+      t.equal(await stateOf('snap-home'), 'deleting', 'one that the cache lacks stops the deletion');
+      const late = await cluster.request('POST', snapshotsIn('snap-home'), { ...SNAPSHOT, metadata: { name: 'late' } });
+      t.match(late, { status: 403, body: { message: /ask for it/ } }, 'no new one can arrive meanwhile');
+      faults.delete('snap');
+      await becomes(t, () => stateOf('snap-home'), 'claims', 'released');
+      await cluster.must('DELETE', `${snapshotsIn('snap-home')}/nightly`);
+      await becomes(t, () => stateOf('snap-home'), 'absent', 'it goes with its last snapshot');
+    });
 
     scenario(t, 'a prune of a PaasNS', async (t) => {
       const { objects, states } = await stack('prune');
@@ -116,7 +139,7 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
     });
 
     scenario(t, 'a namespace whose creation was cut short is not forgotten', async (t) => {
-      proxy.fault = ({ url }) => (url.endsWith('/half-home?fieldManager=paasgate') ? 500 : undefined);
+      faults.set('half', ({ url }) => (url.endsWith('/half-home?fieldManager=paasgate') ? 500 : undefined));
       const [paas] = await create(cluster, team('half'));
       await becomes(t, () => stateOf('half-home'), 'active', 'it exists');
       t.strictSame(await accessTo('half-home'), {}, 'and is not open yet');
@@ -126,7 +149,7 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
       await eventually(
         async () => (await cluster.request('GET', `${RBAC}/clusterroles/paasgate:paas:half`)).status === 404,
       );
-      proxy.heal();
+      faults.delete('half');
       await becomes(t, () => isGone('half-home'), true, 'it goes with its Paas');
     });
 
@@ -164,28 +187,6 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
         await becomes(t, () => statesOf(...names), Array(3).fill('active'), 'all are back');
       });
     }
-  });
-
-  // Until here the cluster has had no CRD for snapshots.
-  await scenario(t, 'a snapshot keeps its namespace, as a claim does', async (t) => {
-    const [paas] = await create(cluster, team('snap'));
-    await ready(paas);
-    // Only a live read can find the snapshot.
-    proxy.fault = ({ url }) => (/\/v1\w*\/volumesnapshots/.test(url) ? 404 : undefined);
-    const crd = standInCrd(SNAPSHOT.apiVersion, SNAPSHOT.kind);
-    const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in' };
-    await create(cluster, { ...crd, metadata: { ...crd.metadata, annotations } });
-    await eventually(() => cluster.must('POST', snapshotsIn('snap-home'), SNAPSHOT));
-    await remove(paas);
-    const reads = () => proxy.calls.filter(({ url }) => url.includes(snapshotsIn('snap-home'))).length;
-    await eventually(async () => reads() > 1 || (await isGone('snap-home')), PATIENCE_MS);
-    t.equal(await stateOf('snap-home'), 'deleting', 'one that the cache lacks stops the deletion');
-    const late = await cluster.request('POST', snapshotsIn('snap-home'), { ...SNAPSHOT, metadata: { name: 'late' } });
-    t.match(late, { status: 403, body: { message: /ask for it/ } }, 'no new one can arrive meanwhile');
-    proxy.heal();
-    await becomes(t, () => stateOf('snap-home'), 'claims', 'released');
-    await cluster.must('DELETE', `${snapshotsIn('snap-home')}/nightly`);
-    await becomes(t, () => stateOf('snap-home'), 'absent', 'it goes with its last snapshot');
   });
 
   await scenario(t, 'a stale cache', async (t) => {
@@ -332,6 +333,7 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
     };
     await untilIdle(controller);
     const before = await namespaces();
+    await remove(SNAPSHOT_CRD);
     await removePaasCrds(cluster);
     await standsBy('crds');
     await installPaasCrds(cluster);
