@@ -16,6 +16,7 @@ import {
   type WithSecrets,
 } from '../../policy/provisioning/objects.schema.ts';
 import type { Requester } from '../../policy/provisioning/requests.ts';
+import { readablePartOf, rolesPartOf } from '../../policy/provisioning/revocation.ts';
 import { PAAS_GROUP } from '../../policy/tenancy/model.ts';
 import { type Guardrails, hasGuardrails, type Marks, readMarks } from './marks.ts';
 
@@ -47,13 +48,14 @@ export interface WithStatus extends Named {
   status: Status;
 }
 
-/** A spec, or why it cannot be read. */
-type Checked<Spec> = { spec: Spec } | { invalid: string };
+/** A spec, or why it is invalid and what it still says of access. */
+type Checked<Spec, Part = Spec> = { spec: Spec } | { invalid: string; readable: Part };
 
 // `facts` is the part of an object that the hierarchy reads.
 export type StoredPaas = WithStatus & Checked<PaasSpec> & { facts: ItemOf<'paas'>; hasOperatorFinalizer: boolean };
 type StoredPaasNs = WithStatus & Requester & { facts: ItemOf<'paasNs'>; notProvided: string[] };
-type StoredConfig = Named & Checked<PaasConfigSpec> & { facts: ItemOf<'paasConfigs'> };
+export type StoredConfig = Named &
+  Checked<PaasConfigSpec, PaasConfigSpec | undefined> & { facts: ItemOf<'paasConfigs'> };
 
 export interface StoredNamespace extends Named {
   facts: ItemOf<'namespaces'>;
@@ -77,7 +79,7 @@ export const PAAS: Kind<StoredPaas> = {
   ...KINDS.paas,
   read: (object: CustomObject) => ({
     ...readStatus(object),
-    ...readSpec(isPaasSpec, object),
+    ...readSpec(isPaasSpec, readablePartOf, object),
     facts: KINDS.paas.read(object as never),
     hasOperatorFinalizer: object.metadata.finalizers?.includes(OPERATOR_FINALIZER) ?? false,
   }),
@@ -99,7 +101,7 @@ export const PAAS_CONFIG: Kind<StoredConfig> = {
   ...KINDS.paasConfigs,
   read: (object: CustomObject) => ({
     name: object.metadata.name,
-    ...readSpec(isPaasConfigSpec, object),
+    ...readSpec(isPaasConfigSpec, rolesPartOf, object),
     facts: KINDS.paasConfigs.read(object as never),
   }),
 };
@@ -126,9 +128,14 @@ export function isPaasReference({ apiVersion }: { apiVersion: string }): boolean
   return apiVersion.startsWith(`${PAAS_GROUP}/`);
 }
 
-export const CLAIMS: Kind<Named> = {
-  ...KINDS.claims,
-  read: ({ metadata: { name, namespace } }: CustomObject) => ({ name, namespace }),
+export const CLAIMS: Kind<Named> = { ...KINDS.claims, read: readName };
+
+/** A cluster need not have their CRD. */
+export const SNAPSHOTS: Kind<Named> = {
+  group: 'snapshot.storage.k8s.io',
+  versions: ['v1', 'v1beta1'],
+  plural: 'volumesnapshots',
+  read: readName,
 };
 
 export const OPERATOR_LEASES: Kind<Named & { renewedAt: number }> = {
@@ -156,15 +163,23 @@ export function crdKind({ plural }: { plural: string }): Kind<StoredCrd> {
   return { group: 'apiextensions.k8s.io', versions: ['v1'], plural: 'customresourcedefinitions', selectors, read };
 }
 
+function readName({ metadata: { name, namespace } }: CustomObject): Named {
+  return { name, namespace };
+}
+
 function readStatus({ metadata, status = {} }: CustomObject): WithStatus {
   const { name, uid = '', resourceVersion = '', generation = 0 } = metadata;
   return { name, uid, resourceVersion, generation, status };
 }
 
-function readSpec<Spec>(isValid: ValidateFunction<Spec>, { spec }: CustomObject): Checked<Spec> {
+function readSpec<Spec, Part>(
+  isValid: ValidateFunction<Spec>,
+  partOf: (spec: unknown) => Part,
+  { spec }: CustomObject,
+): Checked<Spec, Part> {
   try {
     return { spec: validate(isValid, spec ?? {}, ['spec']) };
   } catch (error) {
-    return { invalid: messageOf(error) };
+    return { invalid: messageOf(error), readable: partOf(spec) };
   }
 }

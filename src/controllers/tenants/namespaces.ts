@@ -5,16 +5,17 @@ import { hasStatus } from '../../kube/client.ts';
 import { formatStamp, releaseOf, stampHolds } from '../../policy/provisioning/release.ts';
 import type { Problem, Requests } from '../../policy/provisioning/requests.ts';
 import type { Settings } from '../../policy/settings.ts';
+import { MANAGED_BY } from '../../policy/tenancy/model.ts';
 import { type Api, StaleError } from './api.ts';
 import type { TenantCache } from './cache.ts';
-import { CLAIMS, isPaasReference, type StoredNamespace } from './kinds.ts';
+import { CLAIMS, isPaasReference, SNAPSHOTS, type StoredNamespace } from './kinds.ts';
 import { confirm } from './live.ts';
 import { appliedMetadata, guardrailsOf, type Marks, marksPatch, restrictionOf } from './marks.ts';
 import type { StatusWriter, Step } from './status-writer.ts';
 
 /**
- * How long a namespace is marked before it is deleted. Meanwhile an admission policy refuses new claims in it, and a
- * request that is deleted and made again, as by `kubectl replace --force`, loses nothing.
+ * How long a namespace is marked before it is deleted. Meanwhile an admission policy refuses new claims and
+ * snapshots in it, and a request that is deleted and made again, as by `kubectl replace --force`, loses nothing.
  */
 export const DELETION_DELAY_MS = 2000;
 /** No object has this version. So an apply that names it can create, and can never change what exists. */
@@ -80,16 +81,31 @@ export class NamespaceReconciler {
   /** A job for each request that has no namespace. Released namespaces count against the cap. */
   private creations(tenant: Tenant, held: readonly StoredNamespace[]): Job[] {
     const { mode, maxNamespaces = Infinity } = this.settings.paas;
+    const cap = mode === 'enforce' ? maxNamespaces : Infinity;
     const names = new Set(held.map(({ name }) => name));
-    let room = mode === 'enforce' ? maxNamespaces - held.length : Infinity;
+    const missing = [...tenant.requests].filter(([name]) => !names.has(name));
+    // The cache may lack namespaces that were just made. Far from the cap, that is not worth a list.
+    const isClose = names.size + missing.length > cap / 2;
+    let counted: Promise<void> | undefined;
+    const work = async (outcome: Outcome): Promise<void> => {
+      if (isClose) await (counted ??= this.confirmCount(tenant.paas, names));
+      await this.create(tenant, outcome);
+    };
+    let room = cap - names.size;
     const message = `The Paas is at its limit of ${maxNamespaces} namespaces, which counts released ones too.`;
-    return [...tenant.requests]
-      .filter(([name]) => !names.has(name))
-      .map(([name, { problem }]) => {
-        if (problem) return { name, problem };
-        if (room-- <= 0) return { name, problem: { reason: 'TooManyNamespaces', message } };
-        return { name, work: (outcome) => this.create(tenant, outcome) };
-      });
+    return missing.map(([name, { problem }]) => {
+      if (problem) return { name, problem };
+      if (room-- <= 0) return { name, problem: { reason: 'TooManyNamespaces', message } };
+      return { name, work };
+    });
+  }
+
+  private async confirmCount(paas: string, cached: ReadonlySet<string>): Promise<void> {
+    const selectors = { labelSelector: `${MANAGED_BY}=${paas}` };
+    const stored = await this.api.list({ ...this.cache.namespaces.kind, selectors });
+    const isUnseen = (namespace: StoredNamespace): boolean =>
+      namespace.facts.holder === paas && isManaged(namespace, paas) && !cached.has(namespace.name);
+    if (stored.some(isUnseen)) throw new StaleError(`Paas ${paas} has more namespaces`);
   }
 
   private marksFor({ paas, exists, crds, requests, cutOff }: Tenant, namespace: StoredNamespace): Marks {
@@ -99,7 +115,7 @@ export class NamespaceReconciler {
     const release = releaseOf({
       isRequested: request !== undefined,
       wasWithdrawn: stampHolds(marks.stamp, stamp) && marks.release !== 'orphaned' && !cutOff.has(name),
-      hasClaims: this.cache.claims.find(name).length > 0,
+      hasData: this.cache.data.some((store) => store.find(name).length > 0),
     });
     return { paas, stamp: exists ? formatStamp(stamp) : marks.stamp, release, ...restrictionOf(marks, request) };
   }
@@ -151,6 +167,7 @@ export class NamespaceReconciler {
     const { name, uid, resourceVersion } = namespace;
     const claims = await this.api.list(CLAIMS, { namespace: name });
     if (claims.length > 0) throw new StaleError(`namespace ${name} has a claim`);
+    if (await this.api.hasAny(SNAPSHOTS, { namespace: name })) throw new StaleError(`namespace ${name} has a snapshot`);
     await this.api.delete(this.cache.namespaces.kind, { name }, { uid, resourceVersion }).catch(conflictIsStale);
     this.statuses.announce(paas, name, 'deleted');
     return { ...namespace, terminating: true };
@@ -184,7 +201,7 @@ async function run({ work, ...outcome }: Job): Promise<Outcome> {
   return outcome;
 }
 
-function isManaged({ marks }: StoredNamespace, paas: string): boolean {
+export function isManaged({ marks }: StoredNamespace, paas: string): boolean {
   return marks.stamp !== undefined && marks.paas === paas;
 }
 

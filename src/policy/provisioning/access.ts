@@ -19,11 +19,20 @@ export function subjectsByRole(
   const holders = new Map<string, Group[]>();
   for (const [key, group] of Object.entries(groups)) {
     if (only.length > 0 && !only.includes(key)) continue;
-    const roles = (group.roles?.length ? group.roles : [DEFAULT_ROLE]).flatMap((role) => mappings.get(role) ?? []);
+    const roles = rolesOf(group).flatMap((role) => mappings.get(role) ?? []);
     for (const role of roles) holders.set(role, [...(holders.get(role) ?? []), group]);
   }
   const all = [...holders].map(([role, ofRole]) => [role, subjectsOf(ofRole)] as const);
   return new Map(all.filter(([, subjects]) => subjects.length > 0));
+}
+
+/** The roles that groups ask for, and that grant nothing. */
+export function unmappedRoles({ groups = {} }: PaasSpec, { rolemappings = {} } = WITHOUT_CONFIG): string[] {
+  return [...new Set(Object.values(groups).flatMap(rolesOf))].filter((role) => !Object.hasOwn(rolemappings, role));
+}
+
+function rolesOf({ roles }: Group): readonly string[] {
+  return roles?.length ? roles : [DEFAULT_ROLE];
 }
 
 export function membersOf({ groups = {} }: PaasSpec): RbacV1Subject[] {

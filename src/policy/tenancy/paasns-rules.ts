@@ -45,7 +45,7 @@ export function judgePaasNs(paasNs: PaasNs, old: PaasNs | undefined, hierarchy: 
   const placed: Placed = { hierarchy, paas, target, path: NAME, pattern: 'paasNsPattern', paasNs, old };
   const violations = applyRules(old ? UPDATE_RULES : CREATE_RULES, placed, only);
   if (old ?? only) return violations;
-  return [...(violations.length > 0 ? violations : judgeRevived(placed)), ...warningsOf(placed)];
+  return [...(violations.length > 0 ? violations : judgeRevived(placed)), ...warningsOf(placed, violations)];
 }
 
 function outsideHierarchy({ namespace }: PaasNs): Finding {
@@ -94,14 +94,15 @@ function loop({ paasNs, paas, target, hierarchy }: Placed, deny: Deny): void {
   deny(NAME, message);
 }
 
-function warningsOf(placed: Placed): Finding[] {
+function warningsOf(placed: Placed, violations: readonly Finding[]): Finding[] {
   const { paasNs, paas, target } = placed;
   const warnings: Finding[] = [];
   if (paasNs.namespace === paas.name) {
     const message = `The operator will ${paas.legacy ? 'remove' : 'ignore'} a PaasNS in the system namespace ${quote(paas.name)}. Put it in another namespace of the Paas.`;
     warnings.push(warning('paasns-in-system-namespace', message, NAMESPACE));
   }
-  const otherClaim = otherClaimOn(placed);
+  // In a loop, the advice to remove the other claim would delete this PaasNS's own namespace.
+  const otherClaim = !violations.some(({ rule }) => rule === 'paasns-loop') && otherClaimOn(placed);
   if (otherClaim) warnings.push(duplicateClaim(target, otherClaim, NAME));
   return warnings;
 }

@@ -3,12 +3,12 @@ import t from 'tap';
 import { startApiProxy } from '../../support/api-proxy.ts';
 import { controllerKubeconfig, startController } from '../../support/controller.ts';
 import { NEEDS_CONTROLLERS } from '../../support/controllers.ts';
-import { installPaasCrds, removePaasCrds } from '../../support/crds.ts';
-import { claim, collectionOf, GROUP, namespace, paasNs, pathOf } from '../../support/objects.ts';
+import { installPaasCrds, removePaasCrds, standInCrd } from '../../support/crds.ts';
+import { claim, collectionOf, GROUP, namespace, paasConfig, paasNs, pathOf } from '../../support/objects.ts';
 import { startPlainCluster } from '../../support/platform.ts';
 import { eventually } from '../../support/processes.ts';
 import { create } from '../../support/webhook.ts';
-import { becomes, HOLDER, observe, PATIENCE_MS, RBAC, RELEASED, team, untilIdle } from './support.ts';
+import { becomes, HOLDER, observe, PATIENCE_MS, RBAC, RELEASED, subjectsOf, team, untilIdle } from './support.ts';
 
 const PARTS = ['namespaces', 'paas', 'paasns'];
 const ORDERS = PARTS.flatMap((first) => {
@@ -16,13 +16,17 @@ const ORDERS = PARTS.flatMap((first) => {
   return [others, others.toReversed()].map((rest) => [first, ...rest]);
 });
 
+const SNAPSHOT = { apiVersion: 'snapshot.storage.k8s.io/v1', kind: 'VolumeSnapshot', metadata: { name: 'nightly' } };
+const SNAPSHOT_CRD = standInCrd(SNAPSHOT.apiVersion, SNAPSHOT.kind);
+const snapshotsIn = (home: string) => `/apis/${SNAPSHOT.apiVersion}/namespaces/${home}/volumesnapshots`;
+
 t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
   const { cluster, stop } = await startPlainCluster();
   const proxy = await startApiProxy(cluster);
   const options = { kubeconfig: await controllerKubeconfig(cluster, proxy.url), flags: ['--lease-duration=600'] };
   let controller = await startController(cluster, options);
   t.teardown(() => Promise.all([controller.stop(), proxy.stop(), stop()]));
-  const { accessTo, get, ready, stateOf } = observe(cluster);
+  const { accessTo, get, ready, reasonOf, stateOf } = observe(cluster);
   const statesOf = (...names: string[]) => Promise.all(names.map(stateOf));
   const isGone = async (name: string) => ['terminating', 'absent'].includes(await stateOf(name));
   const remove = (object, body?: object) => cluster.must('DELETE', pathOf(object), body);
@@ -55,7 +59,29 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
   }
 
   await t.test('side by side', async (t) => {
-    t.jobs = 12;
+    t.jobs = 13;
+    const faults = new Map<string, typeof proxy.fault>();
+    proxy.fault = (call) => [...faults.values()].map((fault) => fault(call)).find(Boolean);
+
+    scenario(t, 'a snapshot keeps its namespace, as a claim does', async (t) => {
+      const [paas] = await create(cluster, team('snap'));
+      await ready(paas);
+      // Only a live read can find the snapshot.
+      faults.set('snap', ({ url }) => (/\/v1\w*\/volumesnapshots/.test(url) ? 404 : undefined));
+      const annotations = { 'api-approved.kubernetes.io': 'unapproved, a stand-in' };
+      await create(cluster, { ...SNAPSHOT_CRD, metadata: { ...SNAPSHOT_CRD.metadata, annotations } });
+      await eventually(() => cluster.must('POST', snapshotsIn('snap-home'), SNAPSHOT));
+      await remove(paas);
+      const reads = () => proxy.calls.filter(({ url }) => url.includes(snapshotsIn('snap-home'))).length;
+      await eventually(async () => reads() > 1 || (await isGone('snap-home')), PATIENCE_MS);
+      t.equal(await stateOf('snap-home'), 'deleting', 'one that the cache lacks stops the deletion');
+      const late = await cluster.request('POST', snapshotsIn('snap-home'), { ...SNAPSHOT, metadata: { name: 'late' } });
+      t.match(late, { status: 403, body: { message: /ask for it/ } }, 'no new one can arrive meanwhile');
+      faults.delete('snap');
+      await becomes(t, () => stateOf('snap-home'), 'claims', 'released');
+      await cluster.must('DELETE', `${snapshotsIn('snap-home')}/nightly`);
+      await becomes(t, () => stateOf('snap-home'), 'absent', 'it goes with its last snapshot');
+    });
 
     scenario(t, 'a prune of a PaasNS', async (t) => {
       const { objects, states } = await stack('prune');
@@ -113,7 +139,7 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
     });
 
     scenario(t, 'a namespace whose creation was cut short is not forgotten', async (t) => {
-      proxy.fault = ({ url }) => (url.endsWith('/half-home?fieldManager=paasgate') ? 500 : undefined);
+      faults.set('half', ({ url }) => (url.endsWith('/half-home?fieldManager=paasgate') ? 500 : undefined));
       const [paas] = await create(cluster, team('half'));
       await becomes(t, () => stateOf('half-home'), 'active', 'it exists');
       t.strictSame(await accessTo('half-home'), {}, 'and is not open yet');
@@ -123,7 +149,7 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
       await eventually(
         async () => (await cluster.request('GET', `${RBAC}/clusterroles/paasgate:paas:half`)).status === 404,
       );
-      proxy.heal();
+      faults.delete('half');
       await becomes(t, () => isGone('half-home'), true, 'it goes with its Paas');
     });
 
@@ -179,6 +205,71 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
     t.strictSame(await moved.states(), ['active', 'active', 'active'], 'a live read finds the new request');
     await restart();
     await becomes(t, late.states, ['active', 'claims', 'claims'], 'and the new claim');
+  });
+
+  await scenario(t, 'the cap holds, though the cache lacks the newest namespaces', async (t) => {
+    await restart({ settings: { paas: { maxNamespaces: 3 } } });
+    const [paas] = await create(cluster, team('cap'));
+    await ready(paas);
+    await untilIdle(controller);
+    proxy.silence(({ isWatch, url }) => isWatch && url.includes('/namespaces?'));
+    await create(cluster, paasNs('cap-home/x'), paasNs('cap-home/y'));
+    await eventually(async () => (await stateOf('cap-x')) === 'active', PATIENCE_MS);
+    const stale = () => controller.metric('paasgate_controller_reconciles_total', { result: 'stale' });
+    // The Paas's own entries come first, so on the cache alone these two would fit.
+    await cluster.must('PATCH', pathOf(paas), { spec: { namespaces: { a: {}, b: {} } } });
+    const before = await stale();
+    await eventually(async () => (await stale()) > before + 1 || (await reasonOf(paas)), PATIENCE_MS);
+    await restart({ settings: { paas: { maxNamespaces: 3 } } });
+    await becomes(t, () => reasonOf(paas), 'TooManyNamespaces', 'the status says so');
+    const { items } = await cluster.must('GET', `/api/v1/namespaces?labelSelector=${HOLDER}=cap`);
+    t.equal(items.length, 3);
+  });
+
+  await scenario(t, 'an invalid spec or PaasConfig grants nothing, and still revokes', async (t) => {
+    const groups = { devs: { users: ['ann', 'bo', 'cy', 'di'] }, ops: { query: 'CN=ops' }, qa: { users: ['qa'] } };
+    const namespaces = { home: {}, prod: { groups: ['ops', 'qa'] } };
+    const [paas] = await create(cluster, team('halt', { groups, namespaces }));
+    await ready(paas);
+    const accessAfter = async (spec: object, reason: string) => {
+      await cluster.must('PATCH', pathOf(paas), { spec });
+      await becomes(t, () => reasonOf(paas), reason, reason);
+      const readers = await cluster.must('GET', `${RBAC}/clusterrolebindings/paasgate:paas:halt`);
+      return [await accessTo('halt-home'), await accessTo('halt-prod'), subjectsOf(readers)];
+    };
+    const admins = (...subjects: string[]) => ({ 'paas-admin': subjects });
+    const devs = (...users: string[]) => ({ devs: { users: [...users, 'newcomer'] } });
+
+    const stay = ['Group ops', 'User ann', 'User bo', 'User cy', 'User qa'];
+    t.strictSame(
+      await accessAfter({ namespaces: 7, groups: devs('ann', 'bo', 'cy') }, 'InvalidSpec'),
+      [admins(...stay), admins('Group ops', 'User qa'), stay],
+      'a user who is removed',
+    );
+
+    const rolemappings = { default: ['admin'], auditor: ['view'] };
+    const capabilities = { argocd: { quotas: { clusterwide: 'yes' } } };
+    const [config] = await create(cluster, paasConfig({ rolemappings, capabilities }, false));
+    await untilIdle(controller);
+    const demoted = { ...devs('ann', 'bo'), ops: null, auditors: { users: ['cy'], roles: ['auditor'] } };
+    t.strictSame(
+      await accessAfter({ namespaces, groups: demoted }, 'InvalidPaasConfig'),
+      [admins('User ann', 'User bo', 'User qa'), admins('User qa'), stay.slice(1)],
+      'a group that is removed, and a user who has lost a role',
+    );
+
+    const second = { ...paasConfig({ rolemappings: { default: ['view'] } }, false), metadata: { name: 'second' } };
+    await create(cluster, second);
+    await becomes(t, () => reasonOf(paas), 'AmbiguousPaasConfig', 'a second PaasConfig');
+    t.strictSame(
+      await accessAfter({ namespaces: { prod: { groups: ['devs'] } }, groups: devs('ann') }, 'AmbiguousPaasConfig'),
+      [admins('User ann', 'User qa'), {}, ['User ann', 'User cy', 'User qa']],
+      'a group that a namespace is closed to',
+    );
+
+    for (const object of [second, config]) await remove(object);
+    await ready(paas);
+    t.strictSame(await accessTo('halt-prod'), admins('User ann', 'User newcomer'), 'grants follow the repair');
   });
 
   await scenario(t, 'a list that fails', async (t) => {
@@ -242,6 +333,7 @@ t.test('no data is lost', NEEDS_CONTROLLERS, async (t) => {
     };
     await untilIdle(controller);
     const before = await namespaces();
+    await remove(SNAPSHOT_CRD);
     await removePaasCrds(cluster);
     await standsBy('crds');
     await installPaasCrds(cluster);

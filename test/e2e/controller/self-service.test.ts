@@ -320,6 +320,9 @@ t.test('the controller', NEEDS_CONTROLLERS, async (t) => {
     await expect({ 'paas-edit': ['Group ops', 'User ann'] }, 'a PaasConfig maps the roles');
     await change({ devs: { roles: ['auditor'] }, ops: { roles: ['no-such-role'] } });
     await expect({ 'paas-view': ['User ann'] }, 'an unknown role grants nothing');
+    const unsupported = async () => (await get(shop)).status.conditions[1]?.message;
+    const unmapped = 'paasgate does not provide the role "no-such-role" (no PaasConfig maps it).';
+    await becomes(t, unsupported, unmapped, 'and the status says so');
     await becomes(t, () => may('ann', 'create', 'pods', 'shop-home'), false, 'a viewer may not write');
     await cluster.must('PATCH', pathOf(config), { spec: { rolemappings: { auditor: ['edit'] } } });
     await becomes(t, () => may('ann', 'create', 'pods', 'shop-home'), true, 'a changed mapping takes effect');
