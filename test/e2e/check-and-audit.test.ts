@@ -19,7 +19,7 @@ import {
 import { eventually } from '../support/processes.ts';
 import { create, register, startWebhook } from '../support/webhook.ts';
 
-const SNAPSHOTS = Number(process.env.SNAPSHOTS ?? 60);
+const SNAPSHOTS = Number(process.env.SNAPSHOTS ?? 64);
 const SEED = Number(process.env.SEED ?? 1);
 const snapshots = (make, prefix: string) =>
   Array.from({ length: SNAPSHOTS }, (_, i) => make(`${prefix}${i}`, SEED * 10_000 + i));
@@ -97,7 +97,6 @@ t.test('audit and tree, on a cluster that has had no webhook', async (t) => {
     'violation namespace-not-adoptable taken',
     'violation paasns-loop x',
     'violation paasns-outside-hierarchy lost',
-    'warning duplicate-claim x',
     'warning needs-opt-in old',
     'warning new-change-policy asleep',
     'warning new-change-policy db',

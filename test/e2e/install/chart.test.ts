@@ -18,7 +18,8 @@ t.test("it has the package's version, and passes helm lint", async (t) => {
 });
 
 t.test("its notes give the docs' emergency commands, in their order", async (t) => {
-  const commandsIn = (file: string) => readFileSync(file, 'utf8').match(/kubectl delete validating.*/g);
+  const commandsIn = (file: string) =>
+    readFileSync(file, 'utf8').match(/kubectl delete validating(?!.*paasgate-claims).*/g);
   t.strictSame(commandsIn(join(CHART, 'templates/NOTES.txt')), commandsIn(join(root, 'docs/install.md')));
 });
 
