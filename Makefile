@@ -38,12 +38,15 @@ dev: build tools ## Leave that API server and paasgate running, for your own kub
 
 .PHONY: lint
 lint: node_modules/.installed ## Run ESLint, Prettier's check and the type check
-	npm run --silent lint
-	npm run --silent typecheck
+	npm run --silent typecheck & npm run --silent lint && wait $$!
 
 .PHONY: test
 test: lint build tools helm ## Run the lint, the type check and the tests; TESTS=path picks some
 	npx tap $(TESTS)
+
+.PHONY: test-stress
+test-stress: build tools ## Run the bursts, floods and random histories
+	npx tap test/e2e/*/*.stress.ts
 
 .PHONY: bench
 bench: build tools ## Time the webhook beside bare Fastify, GATEKEEPER and KYVERNO, and as the cluster grows
@@ -81,7 +84,7 @@ bench-node-age: build tools ## Time the restore of 5,000 Nodes; NODES=number cha
 test-monitoring: build tools ## Test the alerts and the dashboard; needs prometheus and promtool
 	npx tap test/e2e/monitoring/*alerts.ts test/e2e/monitoring/queries.ts
 
-DATASTORE_TESTS := test/e2e/node-age*.test.ts test/e2e/faults/*.test.ts
+DATASTORE_TESTS := test/e2e/node-age*.test.ts test/e2e/faults/*.ts
 
 .PHONY: test-etcd
 test-etcd: build tools ## Run node-age's tests and the fault tests on the etcd at PAASGATE_ETCD

@@ -80,7 +80,7 @@ t.test('one quota over many namespaces', NEEDS_CONTROLLERS, async (t) => {
     const team = await createTeam(cluster, 'mixed', 3, total);
     const [a, b, c] = team.namespaces;
     t.equal(await attempt(podIn(a, { cpu: '1499m', memory: String(1.5 * 2 ** 30 - 1) })), 'created');
-    t.match(await attempt(podIn(b, { cpu: '1m', memory: '2' })), /requested: limits.memory=2, .*memory=1536Mi$/);
+    t.match(await attempt(podIn(b, { cpu: '1m', memory: '2' })), /requested: limits.memory=2, .*memory=1536Mi;/);
     t.match(await attempt(podIn(b, { cpu: '2m', memory: '2' })), 'requested: limits.cpu=2m,limits.memory=2,');
     t.equal(await attempt(podIn(b, { cpu: '1m', memory: '1' })), 'created');
 

@@ -35,19 +35,9 @@ t.test('a new PaasNS', async (t) => {
     ['in a contested namespace with a holder', 'a:b-c a-b:c a-b-c=a-b', 'a-b-c/y', []],
     ['below an orphan', 'a: a-x/y a-y=a', 'a-y/z', [OUTSIDE]],
     ['below a loop with no root', 'a: a-x/y a-y/x', 'a-y/z', [OUTSIDE]],
-    [
-      'for its own namespace',
-      'a:x',
-      'a-x/x',
-      [/^metadata.name: \[paasns-loop\] .* the namespace that it lives in/, DUPLICATE],
-    ],
-    [
-      'for one above it',
-      'a:x a-x/y a-y/z',
-      'a-z/y',
-      [/\[paasns-loop\] .* "a-y", which "a-z" is stacked on/, DUPLICATE],
-    ],
-    ['for one above it by a second path', 'a:x,w a-x/y a-w/y', 'a-y/w', [/\[paasns-loop\]/, DUPLICATE]],
+    ['for its own namespace', 'a:x', 'a-x/x', [/^metadata.name: \[paasns-loop\] .* the namespace that it lives in/]],
+    ['for one above it', 'a:x a-x/y a-y/z', 'a-z/y', [/\[paasns-loop\] .* "a-y", which "a-z" is stacked on/]],
+    ['for one above it by a second path', 'a:x,w a-x/y a-w/y', 'a-y/w', [/\[paasns-loop\]/]],
     ['closing a loop through an orphan', 'a:y a-x/y', 'a-y/x', [/\[paasns-loop\]/]],
     [
       'reviving an orphan that loops',
@@ -127,7 +117,6 @@ t.test('the spec of a PaasNS', async (t) => {
       'spec.groups[1]: [unknown-group] Paas "a" has no group "Developer". Did you mean "developers"?',
       'spec.groups[2]: [unknown-group] Paas "a" has no group "constructor". Use one of "admins", "developers", or have it added',
       '[paasns-loop]',
-      DUPLICATE,
     ],
     'every violation at once',
   );
