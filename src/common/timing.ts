@@ -18,3 +18,15 @@ export function deferred<Value = void>(): {
   let resolve!: (value: Value | Promise<Value>) => void;
   return { promise: new Promise((settle) => (resolve = settle)), resolve };
 }
+
+let turn: Promise<void> | undefined;
+
+/** Resolves after this turn of the event loop's I/O. Callers share one promise, which costs less than a timer each. */
+export function nextTurn(): Promise<void> {
+  return (turn ??= new Promise((resolve) => {
+    setImmediate(() => {
+      turn = undefined;
+      resolve();
+    });
+  }));
+}

@@ -1,10 +1,9 @@
 // The path of one request, from top to bottom: wait for room, read the review, get a Decision, respond.
 import type { IncomingMessage } from 'node:http';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { UnavailableError } from '../common/errors.ts';
 import type { Metrics } from '../common/metrics.ts';
-import { msUntil } from '../common/timing.ts';
+import { msUntil, nextTurn } from '../common/timing.ts';
 import { ShapeError, validate } from '../common/validate.ts';
 import { bufferedBody, declaredSize, parseJson, readBody, Refusal } from './body.ts';
 import { allowed, type Decision } from './decision.ts';

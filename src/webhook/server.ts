@@ -1,11 +1,12 @@
 import { lookup } from 'node:dns/promises';
 import type { Server } from 'node:https';
 import type { AddressInfo } from 'node:net';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Fastify, { type FastifyError, type FastifyInstance } from 'fastify';
 import { InputError } from '../common/errors.ts';
 import type { Metrics } from '../common/metrics.ts';
 import { causeOf } from '../common/read-text.ts';
+import { nextTurn } from '../common/timing.ts';
 import { Admission, type AdmissionParts } from './admission.ts';
 import { Refusal } from './body.ts';
 import { expiryOf, followTls, readTls, type TlsFiles, type TlsMaterial } from './certificates.ts';

@@ -22,7 +22,7 @@ export type Rule<Subject> = readonly [keyof typeof DENIALS, (subject: Subject, d
 /** With `only`, other rules are not run, and so read no facts. */
 export function applyRules<Subject>(rules: readonly Rule<Subject>[], subject: Subject, only?: RuleId[]): Finding[] {
   const violations: Finding[] = [];
-  for (const [rule, check] of rules.filter(([id]) => only?.includes(id) ?? true)) {
+  for (const [rule, check] of only ? rules.filter(([id]) => only.includes(id)) : rules) {
     check(subject, (path, message, more) => violations.push({ severity: 'violation', rule, path, message, ...more }));
   }
   return violations;

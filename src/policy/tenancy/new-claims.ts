@@ -17,11 +17,10 @@ export interface NewClaim {
   rivals: string[];
 }
 
+type Asked = Pick<NewClaim, 'namespace' | 'path'>;
+
 /** The Paas that a write belongs to, and the namespaces that the object itself newly asks for. */
-export function askedForBy(
-  change: Change,
-  hierarchy: Hierarchy,
-): { paas: Paas; asked: Pick<NewClaim, 'namespace' | 'path'>[] } | undefined {
+export function askedForBy(change: Change, hierarchy: Hierarchy): { paas: Paas; asked: Asked[] } | undefined {
   const { kind, operation, object, old } = change;
   const { facts } = hierarchy;
   if (operation === 'DELETE' || object.terminating) return undefined;
@@ -41,17 +40,25 @@ export function contestableClaimsOf(change: Change, hierarchy: Hierarchy): NewCl
   if (!paas) return [];
   const { name, legacy } = paas;
   const home = change.kind === 'PaasNS' ? change.object.namespace : undefined;
-  const paths = new Map(asked.map(({ namespace, path }) => [namespace, path]));
-  const reviving = [...paths.keys()].filter(
-    (namespace) => hierarchy.facts.paasNsIn(namespace).length > 0 && !hierarchy.claims(name, namespace),
-  );
-  for (const [namespace, parent] of stackedOn(name, reviving, hierarchy.facts)) {
-    if (parent && !paths.has(namespace)) paths.set(namespace, paths.get(parent) ?? []);
-  }
-  return [...paths].flatMap(([namespace, path]) => {
-    if (!isDnsLabel(namespace)) return [];
+  const claims: NewClaim[] = [];
+  for (const { namespace, path } of withRevived(name, asked, hierarchy)) {
     // Only under operator 1.x can a Paas newly claim the namespace that has its own name.
     const rivals = prefixesOf(namespace).filter((rival) => rival !== name && (legacy || rival !== namespace));
-    return rivals.length > 0 ? { paas: name, namespace, home, path, rivals } : [];
-  });
+    if (rivals.length > 0 && isDnsLabel(namespace)) claims.push({ paas: name, namespace, home, path, rivals });
+  }
+  return claims;
+}
+
+/** Adds the namespaces that stored PaasNS objects ask for, once the Paas has the namespace that they live in. */
+function withRevived(paas: string, asked: Asked[], hierarchy: Hierarchy): Asked[] {
+  const { facts } = hierarchy;
+  const reviving = asked
+    .map(({ namespace }) => namespace)
+    .filter((namespace) => facts.paasNsIn(namespace).length > 0 && !hierarchy.claims(paas, namespace));
+  if (reviving.length === 0) return asked;
+  const paths = new Map(asked.map(({ namespace, path }) => [namespace, path]));
+  for (const [namespace, parent] of stackedOn(paas, reviving, facts)) {
+    if (parent && !paths.has(namespace)) paths.set(namespace, paths.get(parent) ?? []);
+  }
+  return [...paths].map(([namespace, path]) => ({ namespace, path }));
 }
