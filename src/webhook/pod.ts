@@ -87,7 +87,9 @@ export class PodHandler implements Handler {
   private conclude(review: PodReview, cached: PodResult | undefined): Decision | Promise<Decision> {
     const { pod, request } = review;
     if (cached && isSettled(cached)) return this.answer(pod, request, cached);
-    return this.decideLive(review, cached).then((result) => this.answer(pod, request, result));
+    // The cached result is not passed on, so that thousands of waiting reviews do not each keep one.
+    const live = cached ? this.decideLive(review, restsOnHistory(cached, request)) : this.decideWithoutCache(review);
+    return live.then((result) => this.answer(pod, request, result));
   }
 
   private isCacheCurrent({ namespace = '' }: AdmissionRequest): boolean {
@@ -117,27 +119,24 @@ export class PodHandler implements Handler {
     return patched(outcome, this.settings.mode === 'enforce' ? patchFor(pod, result, request.uid) : [], findings);
   }
 
-  private async decideLive(review: PodReview, cached: PodResult | undefined): Promise<PodResult> {
+  private async decideLive(review: PodReview, needsHistory: boolean): Promise<PodResult> {
     const { request, deadline, images } = review;
-    const { cache, live } = this.services;
-    const asker = { tenant: `Pod/${cache.tenantOf(request.namespace ?? '')}`, deadline };
-    const byClaims = !cached && (await this.decideByClaims(review, asker));
-    if (byClaims) return byClaims;
+    const { live } = this.services;
+    const asker = this.askerOf(review);
     // A dry run stores no claim to wait for, and changes no volume.
     const claimWaits = request.dryRun ? [] : [...CLAIM_WAITS_MS];
-    const restsOnHistory = (result?: PodResult): boolean =>
-      !request.dryRun && firstGroupClaims(result).some(({ volumeName }) => volumeName !== undefined);
 
-    for (let [result, hasCaughtUp] = [cached, false]; ;) {
-      if (!hasCaughtUp && restsOnHistory(result)) {
+    for (let hasCaughtUp = false; ;) {
+      if (needsHistory && !hasCaughtUp) {
         await live.catchUp(asker, 'pendingPods');
         hasCaughtUp = true;
       }
-      result = await images.settle(() => live.confirm(asker, (facts) => this.decide(review, facts)));
+      const result = await images.settle(() => live.confirm(asker, (facts) => this.decide(review, facts)));
+      needsHistory = restsOnHistory(result, request);
       const waitMs = this.awaitsClaim(result) ? claimWaits.shift() : undefined;
       // Half of the time stays for the reads that follow a wait.
       if (waitMs !== undefined && waitMs < msUntil(deadline) / 2) await sleep(waitMs);
-      else if (!hasCaughtUp && restsOnHistory(result)) continue;
+      else if (needsHistory && !hasCaughtUp) continue;
       else if (request.dryRun || (await reserveFirstGroup(result, asker, this.services))) return result;
       else await sleep(RIVAL_WAIT_MS);
     }
@@ -145,15 +144,21 @@ export class PodHandler implements Handler {
 
   /**
    * Keeps most Pods quick while the cache is behind. A Pod gets the group of its claims whatever has become of its
-   * namespace and their volumes, so those need no read. Undefined for any other Pod.
+   * namespace and their volumes, so those need no read.
    */
-  private async decideByClaims(review: PodReview, asker: Asker): Promise<PodResult | undefined> {
+  private async decideWithoutCache(review: PodReview): Promise<PodResult> {
     const { cache, live } = this.services;
-    if (!keepsItsGroup(this.decide(review, cache.inventory))) return undefined;
-    const current = VOLUME_KINDS.filter((kind) => cache.isCurrent([kind]));
-    const trusted = [...current, ...POD_KINDS, 'namespaces', 'volumes'] as const;
-    const result = await live.confirm(asker, (facts) => this.decide(review, facts), trusted);
-    return keepsItsGroup(result) ? result : undefined;
+    if (keepsItsGroup(this.decide(review, cache.inventory))) {
+      const current = VOLUME_KINDS.filter((kind) => cache.isCurrent([kind]));
+      const trusted = [...current, ...POD_KINDS, 'namespaces', 'volumes'] as const;
+      const result = await live.confirm(this.askerOf(review), (facts) => this.decide(review, facts), trusted);
+      if (keepsItsGroup(result)) return result;
+    }
+    return this.decideLive(review, false);
+  }
+
+  private askerOf({ request: { namespace = '' }, deadline }: PodReview): Asker {
+    return { tenant: `Pod/${this.services.cache.tenantOf(namespace)}`, deadline };
   }
 
   private awaitsClaim({ outcome, volumes }: PodResult): boolean {
@@ -182,4 +187,9 @@ function isSettled(result: PodResult): boolean {
 function keepsItsGroup(result: PodResult): boolean {
   const isRecorded = (volume: DataVolume): boolean => isClaimVolume(volume) && volume.claim.group !== undefined;
   return result.outcome === 'injected' && isSettled(result) && result.volumes.every(isRecorded);
+}
+
+/** Whether a bound claim would get its first group, because no Pod was seen to have had it. */
+function restsOnHistory(result: PodResult, { dryRun }: AdmissionRequest): boolean {
+  return !dryRun && firstGroupClaims(result).some(({ volumeName }) => volumeName !== undefined);
 }

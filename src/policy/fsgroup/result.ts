@@ -89,7 +89,7 @@ export function addsChangePolicy(result: RowResult): boolean {
 }
 
 /** The claims that would get their first group, which cannot be undone. */
-export function firstGroupClaims(result: PodResult | undefined): Claim[] {
-  const volumes = result?.outcome === 'injected' ? result.volumes.filter(lacksGroup) : [];
+export function firstGroupClaims(result: PodResult): Claim[] {
+  const volumes = result.outcome === 'injected' ? result.volumes.filter(lacksGroup) : [];
   return volumes.flatMap((volume) => (isClaimVolume(volume) && isAffected(volume) ? volume.claim : []));
 }

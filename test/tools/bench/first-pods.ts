@@ -13,12 +13,13 @@ const PODS = Number(process.env.PODS ?? 2000);
 const AT_ONCE = 500;
 const range = (length: number) => Array.from({ length }, (_, index) => index);
 
-const cluster = await startCluster();
-await create(cluster, ...STORAGE);
-await installPolicies(cluster);
 const rows = {};
 for (const namespaces of [1, PODS / 2]) {
-  const homeOf = (index: number) => `of${namespaces}-${index % namespaces}`;
+  // A cluster each, so that neither burst is measured with the other's Pods in the cache.
+  const cluster = await startCluster();
+  await create(cluster, ...STORAGE);
+  await installPolicies(cluster);
+  const homeOf = (index: number) => `team-${index % namespaces}`;
   const objects = [
     range(namespaces).map((index) => namespace(homeOf(index))),
     range(PODS).map((index) => claim(`${homeOf(index)}/c${index}`, { storageClassName: 'file' })),
@@ -40,18 +41,15 @@ for (const namespaces of [1, PODS / 2]) {
   const { items } = await cluster.must('GET', '/api/v1/persistentvolumeclaims');
   rows[`${namespaces} namespaces`] = {
     groups: answers.filter(({ fsGroup }) => fsGroup === 65532).length,
-    records: items.filter(
-      ({ metadata }) =>
-        metadata.namespace.startsWith(`of${namespaces}-`) && metadata.annotations?.['paasgate.io/fs-group'],
-    ).length,
+    records: items.filter(({ metadata }) => metadata.annotations?.['paasgate.io/fs-group']).length,
     admittedAfter,
     recordedAfter,
     readsPerPod: (await webhook.metric('paasgate_live_reads_total')) / PODS,
     peakMiB: peakMiB(webhook.program.child.pid),
   };
   await webhook.stop();
+  await cluster.stop();
 }
-await cluster.stop();
 
 table(`${PODS} first Pods, ${AT_ONCE} at a time`, rows);
 for (const [name, row] of Object.entries(rows)) {

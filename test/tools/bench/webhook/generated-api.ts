@@ -18,9 +18,7 @@ const PLURALS = [
   'csidrivers',
   'pods',
 ];
-const kinds = Object.fromEntries(
-  PLURALS.map((plural) => [plural, { byScope: new Map(), watchers: new Set() }]),
-);
+const kinds = Object.fromEntries(PLURALS.map((plural) => [plural, { byScope: new Map(), watchers: new Set() }]));
 let resourceVersion = 1;
 
 /** With what a real API server adds, so that the sizes are real. */
