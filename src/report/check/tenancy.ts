@@ -83,7 +83,8 @@ export class TenancyCheck {
     const findings = judge(change, inventory.hierarchy);
     if (!owner || old) return findings;
     const target = namespaceFor(owner.name, paasNs.name);
-    if (has(findings, 'duplicate-claim')) return [...this.jointTakeover(owner, target, findings), ...findings];
+    const isSecondClaim = has(findings, 'duplicate-claim') || has(findings, 'paasns-loop');
+    if (isSecondClaim) return [...this.jointTakeover(owner, target, findings), ...findings];
     if (inventory.paasNsIn(target).every((other) => this.isNew(other))) return findings;
     // Stored PaasNS objects in the target are orphans until this one comes, so it is judged on facts without itself.
     return judge(
