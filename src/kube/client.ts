@@ -9,7 +9,7 @@ const DEFAULT_TIMEOUT_MS = 30_000;
 /** kubectl's page size. */
 const PAGE_SIZE = 500;
 /** The API server limits a page only by its number of objects, and tenants choose how large those are. */
-const MAX_PAGE_BYTES = 8 * 2 ** 20;
+const MAX_PAGE_BYTES = 2 * 2 ** 20;
 
 /** The API server said no, or could not be reached (status 0). */
 export class ApiError extends Error {
